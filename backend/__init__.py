@@ -1,0 +1,1 @@
+"""The models, checks and command line. Nothing here imports bpy."""

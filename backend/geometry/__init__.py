@@ -1,0 +1,1 @@
+"""Meshes, boxes, voxels and mesh files."""

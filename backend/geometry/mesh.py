@@ -1,0 +1,78 @@
+"""A plain polygon mesh, and the array functions that everything else shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+QUAD_CORNERS = [0, 1, 2, 0, 2, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices `(n, 3) float`, and faces `(m, 3)` or `(m, 4) int`, counter-clockwise outside."""
+
+    vertices: np.ndarray
+    faces: np.ndarray
+    uvs: np.ndarray | None = None
+    """Per corner of each face: `(m, 3 or 4, 2) float`."""
+    flat: np.ndarray | None = None
+    """`(m,) bool`: faces that are never smoothed into their neighbours."""
+
+    @property
+    def triangles(self) -> np.ndarray:
+        """The faces as `(t, 3) int`."""
+        if self.faces.shape[1] == 3:
+            return self.faces
+        return self.faces[:, QUAD_CORNERS].reshape(-1, 3)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """The lowest and highest corner, `(2, 3) float`."""
+        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)])
+
+    @property
+    def extents(self) -> np.ndarray:
+        """Width, depth and height."""
+        return np.ptp(self.vertices, axis=0)
+
+    def transformed(self, matrix: np.ndarray) -> "Mesh":
+        """Apply a `(4, 4)` matrix. A mirroring one turns the faces over, to keep them outward."""
+        vertices = self.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+        if np.linalg.det(matrix) > 0:
+            return replace(self, vertices=vertices)
+        order = -np.arange(self.faces.shape[1])  # Keeps the first corner, and so each quad's diagonal.
+        return Mesh(
+            vertices, self.faces[:, order], None if self.uvs is None else self.uvs[:, order], self.flat
+        )
+
+
+def concatenate(meshes: Sequence[Mesh]) -> Mesh:
+    """All the meshes as one triangle mesh, with no vertex shared between them."""
+    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
+    return Mesh(
+        np.concatenate([mesh.vertices for mesh in meshes]),
+        np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]),
+    )
+
+
+def area_vectors(mesh: Mesh) -> np.ndarray:
+    """Each triangle's normal, scaled by its area: `(t, 3) float`."""
+    a, b, c = mesh.vertices[mesh.triangles.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def surface_area(mesh: Mesh) -> float:
+    """The area of all faces."""
+    return float(np.linalg.norm(area_vectors(mesh), axis=1).sum())
+
+
+def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Points spread evenly by area, `(count, 3) float32`, and the triangle of each."""
+    covered = np.cumsum(np.linalg.norm(area_vectors(mesh), axis=1))
+    shares = np.diff(np.rint(covered * (count / covered[-1])).astype(np.int64), prepend=0)
+    corners = mesh.vertices[mesh.triangles.T].astype(np.float32)
+    a, b, c = (np.repeat(corner.T, shares, axis=1) for corner in corners)
+    u, v = np.random.default_rng(seed).random((2, count), dtype=np.float32)
+    points = a + np.sqrt(u) * (b - a + v * (c - b))
+    return points.T, np.repeat(np.arange(len(shares)), shares)
