@@ -1,0 +1,47 @@
+"""A transformer that denoises a set of tokens, steered by one condition vector."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..layers import Attention, FeedForward, mlp, normalize, waves, zeroed
+
+
+class Block(nn.Module):
+    """Attention and a feed-forward layer, each behind a normalization that the condition sets."""
+
+    def __init__(self, width: int, attends: bool) -> None:
+        super().__init__()
+        self.attention = Attention(width) if attends else None
+        self.feed_forward = FeedForward(width)
+        self.modulation = nn.Parameter(torch.zeros(4, 1, 1, width))
+
+    def forward(self, tokens: Tensor, modulation: Tensor) -> Tensor:
+        """Update `(b, n, width)` tokens under `(4, b, 1, width)` shifts and scales."""
+        shift, scale, next_shift, next_scale = (modulation + self.modulation).to(tokens.dtype)
+        if self.attention is not None:
+            tokens = tokens + self.attention(torch.addcmul(shift, normalize(tokens), 1 + scale))
+        return tokens + self.feed_forward(torch.addcmul(next_shift, normalize(tokens), 1 + next_scale))
+
+
+class Transformer(nn.Module):
+    """With one token there is nothing to attend to, and this is a residual MLP."""
+
+    def __init__(self, tokens: int, channels: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.embed = nn.Linear(channels, width)
+        self.place = nn.Parameter(0.3 * torch.randn(tokens, width))
+        self.level = mlp(11, width, width)
+        self.modulate = zeroed(nn.Linear(width, 4 * width))
+        self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
+        self.output = zeroed(nn.Linear(width, channels))
+
+    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
+        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`."""
+        condition = condition + self.level(waves(level[:, None], 5))
+        modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, 1, -1)).transpose(0, 1)
+        tokens = self.embed(noisy)
+        tokens = tokens + (self.place[: noisy.shape[1]] + 0.3 * condition[:, None]).to(tokens.dtype)
+        for block in self.blocks:
+            tokens = block(tokens, modulation)
+        return self.output(normalize(tokens))

@@ -1,0 +1,79 @@
+"""Network pieces that both generators use."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Hidden(nn.Linear):
+    """A linear layer between hidden features. Training gives these matrices to Muon."""
+
+
+def zeroed(layer: nn.Linear) -> nn.Linear:
+    """Start a layer at zero, so that adding it changes nothing."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+def normalize(features: Tensor) -> Tensor:
+    """Layer normalization over the last axis, with no parameters."""
+    return functional.layer_norm(features, features.shape[-1:])
+
+
+def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    """Two layers."""
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
+
+
+def waves(values: Tensor, octaves: int) -> Tensor:
+    """`(..., n)` numbers of about unit size, with their sines and cosines: `n (2 octaves + 1)`."""
+    angles = (values[..., None] * 2.0 ** torch.arange(octaves, device=values.device)).flatten(-2)
+    return torch.cat([values, angles.sin(), angles.cos()], dim=-1)
+
+
+class FeedForward(nn.Sequential):
+    """The position-wise half of a transformer block."""
+
+    def __init__(self, width: int, ratio: int = 3) -> None:
+        super().__init__(
+            Hidden(width, ratio * width, bias=False),
+            nn.SiLU(),
+            zeroed(Hidden(ratio * width, width, bias=False)),
+        )
+
+
+class Attention(nn.Module):
+    """Self-attention over a few dozen tokens, where plain products beat the fused CPU kernel."""
+
+    def __init__(self, width: int, heads: int = 4) -> None:
+        super().__init__()
+        self.heads = heads
+        self.inputs = Hidden(width, 3 * width, bias=False)
+        self.output = zeroed(Hidden(width, width, bias=False))
+
+    def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
+        """Mix `(b, n, width)` tokens. `bias` is added to the `(b, heads, n, n)` logits."""
+        query, key, value = self.inputs(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        logits = query @ key.mT * key.shape[-1] ** -0.5
+        if bias is not None:
+            logits = logits + bias.to(logits.dtype)
+        return self.output((logits.softmax(dim=-1) @ value).transpose(1, 2).flatten(2))
+
+
+class Conditions(nn.Module):
+    """What a generator is asked for, as one vector: category, size and prompt embedding."""
+
+    def __init__(self, categories: int, width: int, prompt_width: int) -> None:
+        super().__init__()
+        self.category = nn.Embedding(categories, width)
+        self.size = mlp(3 * 5, width, width)
+        # It starts at zero, so weights trained without prompts remain a valid start.
+        self.prompt: Any = zeroed(nn.Linear(prompt_width, width)) if prompt_width else None
+
+    def forward(self, category: Tensor, size: Tensor, prompt: Tensor | None = None) -> Tensor:
+        """Embed `(b,)` indices, `(b, 3)` metres and, if given, `(b, prompt_width)` embeddings."""
+        vector = self.category(category) + self.size(waves(size.log(), 2))
+        return vector if prompt is None else vector + self.prompt(prompt)

@@ -1,0 +1,1 @@
+"""The part tree and its generator (LSD-StructureNet)."""

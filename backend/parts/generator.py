@@ -1,0 +1,127 @@
+"""Growing part trees, and growing parts of them again."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..diffusion.sampler import draw
+from ..shape import Part
+from . import edges, joinery
+from .network import Children, Parents, TreeNetwork
+from .nodes import DEPTHS, Nodes, empty_root, label_index, place, tabulate, to_pattern
+from .patterns import expand, twin_sets
+from .prior import CodePrior
+
+_STEPS, _CHURN = 14, 0.3
+
+CodeSource = Callable[[Nodes, int], Tensor]
+"""Gives a depth's code for the tree grown so far."""
+
+
+class TreeGenerator:
+    """Makes joined trees of labelled boxes."""
+
+    def __init__(self, pack: Path, device: torch.device) -> None:
+        self.network, self.prior = TreeNetwork.load(pack, device), CodePrior.load(pack, device)
+        self.categories: list[str] = self.network.config.categories
+        self.labels: list[str] = self.network.config.labels
+        self.device = device
+
+    def generate(self, category: str, random: torch.Generator, size: np.ndarray | None = None) -> Part:
+        """A new tree, of this size or of a likely one."""
+        if size is None:
+            size = self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
+        root = empty_root(category, size)
+        self.regrow(root, [root], random)
+        return root
+
+    def regrow(self, root: Part, targets: list[Part], random: torch.Generator, strength: float = 1.0) -> None:
+        """Replace what is below the targets, which must include their twins. Nothing else changes."""
+        codes = self.encode(root)
+
+        def from_prior(nodes: Nodes, depth: int) -> Tensor:
+            tree, level = torch.tensor([[0], [depth]], device=self.device)
+            denoiser = self.prior.given(nodes, self._category(root), tree, level)
+            start = codes[:, depth, None]
+            return draw(denoiser, tuple(start.shape), self.device, random, _STEPS, _CHURN, start, strength)[
+                :, 0
+            ]
+
+        self.grow(root, targets, codes.clone(), from_prior)
+
+    def decode(self, category: str, size: np.ndarray, codes: Tensor) -> Part:
+        """The tree that `(1, DEPTHS, code)` codes describe."""
+        root = empty_root(category, size)
+        self.grow(root, [root], codes.clone(), lambda _, depth: codes[:, depth])
+        return root
+
+    def encode(self, root: Part) -> Tensor:
+        """The `(1, DEPTHS, code)` codes of any tree, read from its labels and boxes."""
+        if not root.children:
+            return torch.zeros(1, DEPTHS, self.network.config.code, device=self.device)
+        return self.network.encoder(tabulate([root], self.labels).to(self.device), 1, noise=0)[0]
+
+    def grow(self, root: Part, targets: list[Part], codes: Tensor, source: CodeSource) -> None:
+        """Decode below the targets, depth by depth, then join the new leaves to their neighbours."""
+        for target in targets:
+            target.children, target.box, target.room = [], target.layout, None
+        numbers = itertools.count(1 + max(part.twins or 0 for part in root.walk()))
+        level, adjacent = [root], []
+        for depth in range(DEPTHS):
+            growing = {part for target in targets for part in target.walk()}
+            if sets := twin_sets([part for part in level if part in growing]):
+                nodes = tabulate([root], self.labels).to(self.device)
+                codes[:, depth] = source(nodes, depth)
+                for twins, children in self._predict(root, nodes, codes, depth, sets):
+                    adjacent += self._add_children(twins, children, numbers, top_level=depth == 0)
+            level = [child for part in level for child in part.children]
+        joinery.remove_buried(root, targets)
+        joinery.join(root, {leaf for target in targets for leaf in target.leaves()}, adjacent)
+        for target in targets:
+            for part in target.walk():
+                part.name_children()
+
+    def _category(self, root: Part) -> Tensor:
+        return torch.tensor([self.categories.index(root.label)], device=self.device)
+
+    def _predict(
+        self, root: Part, nodes: Nodes, codes: Tensor, depth: int, sets: list[list[Part]]
+    ) -> Iterator[tuple[list[Part], Children]]:
+        """The children of each set of twins that is not a leaf."""
+        models = [twins[-1] for twins in sets]
+        label = torch.tensor([label_index(self.labels, part.label) for part in models], device=self.device)
+        places = torch.tensor(np.array([place(part.layout, root.layout) for part in models])).float()
+        asked = Parents(torch.zeros_like(label), torch.full_like(label, depth), label, places.to(self.device))
+        parents = self.network.parents(nodes, self._category(root), codes, asked)
+        splits = (self.network.decoder.leaf(parents)[:, 0] < 0).tolist()
+        if any(splits):
+            predicted = [column.cpu() for column in self.network.decoder.children_of(parents)]
+            for index in np.flatnonzero(splits):
+                yield sets[index], Children(*(column[index] for column in predicted))
+
+    def _add_children(
+        self, twins: list[Part], children: Children, numbers: Iterator[int], top_level: bool
+    ) -> list[tuple[Part, Part]]:
+        """Give the twins their children, and return the pairs of those predicted to touch."""
+        exists, labels = children.exists.numpy(), children.label.argmax(-1).numpy()
+        slots = np.flatnonzero(exists >= min(0, exists.max()))
+        if top_level:  # A chair has one back, so that its path is always chair/back.
+            slots = np.array([slot for slot in slots if exists[slot] == exists[labels == labels[slot]].max()])
+        slots = slots[np.lexsort((children.layout[slots, 2].numpy(), labels[slots]))]
+        layouts, flags = children.layout.double().numpy(), (children.flags > 0).numpy()
+        counts, room = children.counts.argmax(-1).numpy() + 1, twins[-1].layout.upright().size
+        patterns = [
+            to_pattern(
+                Part(self.labels[labels[slot]], twins[-1].box), layouts[slot], counts[slot], flags[slot], room
+            )
+            for slot in slots
+        ]
+        links = (children.edges > 0).numpy()[np.ix_(slots, slots)]
+        edges.enforce(patterns, links)
+        copies = [expand(pattern, twins, next(numbers)) for pattern in patterns]
+        touching = np.argwhere(np.triu(links[..., edges.ADJACENT], 1))
+        return [pair for i, j in touching for pair in itertools.product(copies[i], copies[j])]

@@ -1,0 +1,234 @@
+"""From a decoded heap of boxes to joined furniture: contacts, one floor, nothing buried or flickering.
+
+Only `free` leaves change. Every step treats all of them at once, so symmetry survives.
+"""
+
+import itertools
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ..geometry.box import Box, is_rod
+from ..shape import Part
+
+_REACH = 0.025
+"""How far an end grows to meet a neighbour, as a share of the shape's longest side."""
+_PREDICTED_REACH = 0.07
+"""The same for parts predicted to be adjacent, and for a part that touches nothing."""
+_DEEPEST_TENON = 0.045
+_SET_BACK = 0.001
+_REVEAL = 0.0025
+_LOOSE_FITTING = {"door", "drawer", "cushion"}
+_SIDES = np.array([-1.0, 1.0])
+_LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
+_FINE_LATTICE = np.array(list(itertools.product(np.linspace(-0.97, 0.97, 5), repeat=3)))
+
+
+class Boxes:
+    """Many boxes as arrays. Per-face arrays are `(n, 3 axes, 2 sides)`, and pairs come first."""
+
+    def __init__(self, boxes: Sequence[Box]) -> None:
+        self.centre = np.array([box.centre for box in boxes])
+        self.half = np.array([box.size for box in boxes]) / 2
+        self.axes = np.array([box.axes for box in boxes])
+        rows = self.axes.transpose(0, 2, 1)
+        self.normals = rows[:, :, None] * _SIDES[:, None]
+        mine, theirs = np.broadcast_arrays(rows[:, None], rows[None])
+        crossed = np.cross(mine[:, :, :, None], theirs[:, :, None]).reshape(*mine.shape[:2], 9, 3)
+        # Two boxes overlap unless one of these 15 directions separates them.
+        directions = np.concatenate([mine, theirs, crossed], axis=2)
+        lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
+        self.directions = np.where(lengths > 1e-3, directions / lengths.clip(1e-3), mine[:, :, :1])
+        self.on_mine, self.on_theirs = self.directions @ self.axes[:, None], self.directions @ self.axes[None]
+        thinnest = self.half.min(axis=1)
+        self.bite = np.minimum(0.5 * np.minimum.outer(thinnest, thinnest), 0.008)
+        """Two boxes are joined when they still overlap with this much taken off each face."""
+
+    def box(self, index: int) -> Box:
+        """One of the boxes."""
+        return Box(self.centre[index].copy(), 2 * self.half[index], self.axes[index])
+
+    def grow(self, amounts: np.ndarray) -> None:
+        """Move each face outward."""
+        self.half = self.half + amounts.sum(axis=2) / 2
+        self.centre = self.centre + np.einsum("nas,nasx->nx", amounts, self.normals) / 2
+
+    @property
+    def planes(self) -> np.ndarray:
+        """Each face's distance from the origin, along its normal."""
+        return np.einsum("nasx,nx->nas", self.normals, self.centre) + self.half[:, :, None]
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """For `(n, m, 3)` points, `(n, n, m)`: whether box j holds the points of row i."""
+        local = (points[:, None] - self.centre[None, :, None]) @ self.axes[None]
+        return (np.abs(local) <= self.half[None, :, None] + 1e-6).all(axis=-1)
+
+    def projected(self, bite: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Along each pair's directions: the offset of the centres, and the sum of the half-widths."""
+        offset = np.einsum("ijdx,ijx->ijd", self.directions, self.centre[None] - self.centre[:, None])
+        mine = np.einsum("ijda,ija->ijd", np.abs(self.on_mine), self.half[:, None] - bite[..., None])
+        return offset, mine + np.einsum(
+            "ijda,ija->ijd", np.abs(self.on_theirs), self.half[None] - bite[..., None]
+        )
+
+    def overlapping(self, share_of_bite: float = 0.8) -> np.ndarray:
+        """`(n, n) bool`; by default, the pairs that are firmly joined."""
+        offset, widths = self.projected(share_of_bite * self.bite)
+        return (np.abs(offset) < widths).all(axis=2) & ~np.eye(len(self.half), dtype=bool)
+
+    def distances(self) -> np.ndarray:
+        """`(n, n, 3, 2)`: how far a face of box i must grow to join box j; negative once it has."""
+        offset, widths = (each[..., None, None] for each in self.projected(self.bite))
+        speed = self.on_mine[..., None] * _SIDES
+        moving = np.abs(speed) > 0.02
+        ahead = np.where(moving, offset * np.sign(speed), -np.abs(offset))
+        needed = np.where(moving, (ahead - widths) / np.abs(speed).clip(0.02), -np.inf).max(axis=2)
+        distances = np.where((-ahead < widths).all(axis=2), needed, np.inf)
+        distances[np.diag_indices(len(distances))] = np.inf
+        return distances
+
+    def meeting_points(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """For each pair, `(27, 3)` points spread over their overlap, or the second's nearest points."""
+        points = self.centre[first, None] + (_LATTICE * self.half[first, None]) @ self.axes[first].swapaxes(
+            1, 2
+        )
+        bite = 0.7 * self.bite[first, second, None, None]
+        for index in (first, second) * 8:
+            centre, axes, half = self.centre[index, None], self.axes[index], self.half[index, None] - bite
+            points = centre + ((points - centre) @ axes).clip(-half, half) @ axes.swapaxes(1, 2)
+        return points
+
+
+def remove_buried(root: Part, within: Collection[Part]) -> None:
+    """Below these parts, drop leaves that lie inside larger ones, duplicates included, and emptied groups."""
+    leaves = root.leaves()
+    boxes = Boxes([leaf.box for leaf in leaves])
+    rank = np.argsort(np.argsort(boxes.half.prod(axis=1).round(9), kind="stable"))
+    points = boxes.centre[:, None] + (_FINE_LATTICE * boxes.half[:, None]) @ boxes.axes.swapaxes(1, 2)
+    hidden = (boxes.holds(points) & (rank[:, None] < rank)[..., None]).any(axis=1).mean(axis=1) > 0.85
+    gone = {leaf for leaf, buried in zip(leaves, hidden, strict=True) if buried}
+    for part in within:
+        part.prune(gone.__contains__)
+
+
+def join(root: Part, free: Collection[Part], adjacent: Collection[tuple[Part, Part]] = ()) -> bool:
+    """Let the free leaves into their neighbours, and say whether all the leaves now hold together."""
+    leaves = root.leaves()
+    index = {leaf: number for number, leaf in enumerate(leaves)}
+    boxes = Boxes([leaf.box for leaf in leaves])
+    movable = np.array([leaf in free for leaf in leaves])
+    loose = np.array([leaf.label in _LOOSE_FITTING for leaf in leaves])
+    twins = np.array([-1 - number if leaf.twins is None else leaf.twins for leaf, number in index.items()])
+    longest = root.layout.size.max()
+    reach = np.full((len(leaves),) * 2, _REACH * longest)
+    for first, second in adjacent:
+        rows, columns = ([index[leaf] for leaf in part.leaves() if leaf in index] for part in (first, second))
+        reach[np.ix_(rows, columns)] = reach[np.ix_(columns, rows)] = _PREDICTED_REACH * longest
+    reach[(twins[:, None] == twins) | np.outer(loose, loose)] = -np.inf
+
+    def grow(amounts: np.ndarray) -> None:
+        boxes.grow(_shared_by_twins(boxes, twins, amounts) * movable[:, None, None])
+
+    grow(
+        -_REVEAL
+        * (loose & (boxes.half.min(axis=1) > _REVEAL))[:, None, None]
+        * np.array([[1, 1], [0, 0], [1, 1]])
+    )
+    grow(_to_floor(boxes, root.layout))
+    grow(_tenons(boxes, reach))
+    for _ in leaves:
+        pieces, piece = connected_components(boxes.overlapping())
+        bridge = (
+            _bridge(boxes, (piece[:, None] != piece) & movable[:, None], _PREDICTED_REACH * longest)
+            if pieces > 1
+            else None
+        )
+        if bridge is None:
+            break
+        grow(bridge)
+    for _ in range(5):
+        flush = _flush(boxes, movable, root.layout.low[2])
+        if not flush.any():
+            break
+        grow(-_SET_BACK * flush)
+    for leaf in leaves:
+        if leaf in free:
+            leaf.room, leaf.box = leaf.box, boxes.box(index[leaf])
+    return bool(pieces == 1)
+
+
+def _shared_by_twins(boxes: Boxes, twins: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Give twins the same change on each face, but for the faces along which they form a row."""
+    same = twins[:, None] == twins
+    middle = same @ boxes.centre / same.sum(axis=1, keepdims=True)
+    offset = np.einsum("nasx,nx->nas", boxes.normals, boxes.centre - middle)
+    alike = same[..., None, None] & (np.abs(offset[:, None] - offset[None]) < 0.002)
+    shared = np.where(alike, amounts[None], 0)
+    return np.take_along_axis(shared, np.abs(shared).argmax(axis=1, keepdims=True), axis=1)[:, 0]
+
+
+def _to_floor(boxes: Boxes, whole: Box) -> np.ndarray:
+    height = boxes.centre[:, 2] - (np.abs(boxes.axes[:, 2]) * boxes.half).sum(axis=1) - whole.low[2]
+    down = -boxes.normals[..., 2]
+    lowest = (down == down.max(axis=(1, 2), keepdims=True)) & (height < 0.03 * whole.size[2])[:, None, None]
+    return np.where(lowest, height[:, None, None] / down.clip(0.5), 0).clip(-boxes.half[..., None])
+
+
+def _tenons(boxes: Boxes, reach: np.ndarray) -> np.ndarray:
+    """Each rod's end and each board's edge grows into the neighbour that it points at."""
+    ordered = np.sort(boxes.half, axis=1)
+    rod = is_rod(boxes.half)
+    ends = np.where(rod[:, None], boxes.half == ordered[:, 2:], boxes.half > 1.3 * ordered[:, :1])
+    distances, bite = boxes.distances(), 2 * boxes.bite[..., None, None]
+    gaps = distances - bite
+    widths = 2 * np.einsum("ijab,jb->ija", np.abs(boxes.on_theirs[:, :, :3]), boxes.half)[..., None]
+    tips = boxes.centre[:, None, None] + boxes.normals * boxes.half[:, :, None, None]
+    inside = boxes.holds(tips.reshape(-1, 6, 3)).reshape(gaps.shape) & np.isfinite(gaps)
+    near = gaps < np.minimum(reach[..., None, None], boxes.half[:, None, :, None])
+    candidates = near & np.where(inside.any(axis=1, keepdims=True), inside, gaps > -0.6 * widths)
+    # A rod goes on to its neighbour's middle, and so still meets it once that is turned or tapered.
+    depth = np.where(rod[:, None, None, None], np.minimum(0.45 * widths, _DEEPEST_TENON), 0).clip(bite)
+    nearest = np.where(candidates, gaps, np.inf)
+    chosen = candidates & (nearest <= nearest.min(axis=1, keepdims=True) + 1e-6)
+    amounts = np.where(chosen, gaps + depth, np.inf).min(axis=1)
+    return np.where(np.isfinite(amounts) & ends[..., None], amounts, 0).clip(0)
+
+
+def _bridge(boxes: Boxes, apart: np.ndarray, reach: float) -> np.ndarray | None:
+    """The smallest relative growth that joins two pieces, with all that tie with it."""
+    distances = boxes.distances()
+    usable = apart[..., None, None] & (distances < reach)
+    cost = np.where(usable, distances / boxes.half[:, None, :, None], np.inf)
+    if cost.min() < 2:
+        return np.where(cost <= cost.min() + 1e-6, distances, 0).max(axis=1)
+    # Boxes that meet only at an edge have to grow on two faces.
+    first, second = np.nonzero(apart)
+    if not len(first):
+        return None
+    target = np.einsum(
+        "px,pxa->pa", boxes.meeting_points(first, second)[:, 13] - boxes.centre[first], boxes.axes[first]
+    )
+    needed = (
+        target[..., None] * _SIDES - (boxes.half[first] - 1.2 * boxes.bite[first, second, None])[..., None]
+    ).clip(0)
+    cost = np.where(
+        needed.max(axis=(1, 2)) < reach, (needed / boxes.half[first, :, None]).sum(axis=(1, 2)), np.inf
+    )
+    if cost.min() > 3:
+        return None
+    amounts = np.zeros_like(distances[0])
+    np.maximum.at(amounts, first[cost <= cost.min() + 1e-6], needed[cost <= cost.min() + 1e-6])
+    return amounts
+
+
+def _flush(boxes: Boxes, movable: np.ndarray, floor: float) -> np.ndarray:
+    """Faces that share a plane with an overlapping, larger box's face, where they would z-fight."""
+    normals, planes = boxes.normals.reshape(-1, 6, 3), boxes.planes.reshape(-1, 6)
+    parallel = np.einsum("ifx,jgx->ijfg", normals, normals) > 0.99999
+    level = np.abs(planes[:, None, :, None] - planes[None, :, None, :]) < _SET_BACK / 2
+    rank = np.argsort(np.lexsort((boxes.half.prod(axis=1).round(9), ~movable)))
+    yields = boxes.overlapping(0.01) & (rank[:, None] < rank) & movable[:, None]
+    on_floor = (normals[..., 2] < -0.99) & (np.abs(planes + floor) < _SET_BACK)
+    flush = ((parallel & level).any(axis=3) & yields[..., None]).any(axis=1) & ~on_floor
+    return flush.reshape(-1, 3, 2) & (boxes.half[..., None] > 2 * _SET_BACK)

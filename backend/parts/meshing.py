@@ -1,0 +1,71 @@
+"""Meshes for a tree's leaves, from their boxes and codes."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.box import Box
+from ..geometry.loft import Loft
+from ..geometry.mesh import Mesh, concatenate
+from ..shape import Part
+
+_LONGEST_FOOT_CUT = 0.06
+
+
+def build(targets: Collection[Part], floor: float, detail: float) -> None:
+    """Mesh the leaves at or below the targets, and fit the boxes of the groups to them."""
+    shared: dict[object, Mesh] = {}
+    for target in targets:
+        for part in reversed(list(target.walk())):
+            if part.children:
+                enclosing = Box.enclosing((child.box for child in part.children), part.layout.axes)
+                if part is not target or part.mesh:  # A group that was one already stays where it is.
+                    part.matrix = Box(part.layout.centre, part.layout.size).frame
+                part.room, part.box, part.mesh, part.code = part.layout, enclosing, None, None
+            else:
+                _build_leaf(part, floor, detail, shared)
+
+
+def _build_leaf(leaf: Part, floor: float, detail: float, shared: dict[object, Mesh]) -> None:
+    loft, box = Loft.from_code(leaf.code), leaf.box
+    tilted_foot = box.low[2] < floor + 0.001 and 0.7 < box.axes[2, 2] < 0.99999
+    key = (leaf.label, loft.code.tobytes(), *box.size.round(6), tilted_foot and tuple(box.axes[2].round(6)))
+    if key not in shared:
+        mesh = loft.mesh(box.size, detail)
+        shared[key] = _cut_at_floor(mesh, box, floor) if tilted_foot else mesh
+    leaf.mesh, leaf.matrix = shared[key], box.frame
+    if tilted_foot:
+        leaf.box = Box.around(leaf.mesh.transformed(box.frame).vertices, box.axes)
+        return
+    for axis in (0, 1):  # A twin needs no negative scale if its mesh is its own mirror image.
+        if box.axes[axis, axis] < 0 and loft.asymmetry(axis) < 1e-9:
+            leaf.matrix[:3, axis] *= -1
+
+
+def _cut_at_floor(mesh: Mesh, box: Box, floor: float) -> Mesh:
+    """Lengthen a splayed leg until its whole end lies on the floor."""
+    vertices = mesh.vertices.copy()
+    end = vertices[:, 2] < vertices[:, 2].min() + 1e-6
+    drop = (vertices[end] @ box.axes[2] + box.centre[2] - floor) / box.axes[2, 2]
+    vertices[end, 2] -= drop if np.ptp(drop) < _LONGEST_FOOT_CUT else drop.min()
+    return replace(mesh, vertices=vertices)
+
+
+def stand(root: Part, size: np.ndarray | None) -> None:
+    """Put a new tree on the floor under the origin, at exactly this size if one is given."""
+    bounds = Box.around(concatenate([mesh for _, mesh in root.placed_meshes()]).vertices)
+    scale = np.ones(3) if size is None else size / bounds.size
+    matrix = np.diag([*scale, 1])
+    matrix[:3, 3] = -scale * np.append(bounds.centre[:2], bounds.low[2])
+    stretched: dict[object, Mesh] = {}
+    for part in root.walk():
+        part.box, part.room = part.box.transformed(matrix), part.room and part.room.transformed(matrix)
+        placed = matrix @ part.matrix
+        part.matrix[:3, 3] = placed[:3, 3]
+        if part.mesh and size is not None:
+            within = np.linalg.solve(part.matrix, placed)
+            part.mesh = stretched.setdefault(
+                (part.mesh, *within.round(9).flat), part.mesh.transformed(within)
+            )
+    root.box, root.room, root.matrix = bounds.transformed(matrix), None, np.eye(4)

@@ -1,0 +1,109 @@
+"""What both generators return: a tree of named parts, with scores and provenance."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .geometry.box import Box
+from .geometry.mesh import Mesh
+
+STYLE = 3
+"""A style's numbers: how round the rods are, how round the other parts, and how far all are from boxes."""
+
+
+@dataclass(eq=False)
+class Part:
+    """A node of the tree. Boxes and matrices are in the shape's space, not the parent's."""
+
+    label: str
+    box: Box
+    children: list["Part"] = field(default_factory=list)
+    name: str = ""
+    """Unique among its siblings."""
+    twins: int | None = None
+    """Parts with the same number are copies of each other, and change together."""
+    room: Box | None = None
+    """The box before its ends were let into its neighbours, if that differs."""
+    code: np.ndarray | None = None
+    """A leaf's shape code (`geometry.loft`). None is a plain box, or a mesh from elsewhere."""
+    mesh: Mesh | None = None
+    """In the part's own coordinates. Twins share one object."""
+    matrix: np.ndarray = field(default_factory=lambda: np.eye(4))
+    """From the part's own coordinates to the shape's."""
+
+    @property
+    def layout(self) -> Box:
+        """The space that the generator gave this part, and that resampling fills."""
+        return self.room or self.box
+
+    def walk(self) -> Iterator["Part"]:
+        """This part and all below it, parents first."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def leaves(self) -> list["Part"]:
+        """The parts with no children."""
+        return [part for part in self.walk() if not part.children]
+
+    def paths(self, above: str = "") -> dict[str, "Part"]:
+        """Every part by its path, such as `chair/back/slat_2`, parents first."""
+        path = above + (self.name or self.label)
+        found = {path: self}
+        for child in self.children:
+            found |= child.paths(f"{path}/")
+        return found
+
+    def name_children(self) -> None:
+        """Call each child by its label, numbered where the label is shared."""
+        totals, seen = Counter(child.label for child in self.children), Counter[str]()
+        for child in self.children:
+            seen[child.label] += 1
+            child.name = child.label + (f"_{seen[child.label]}" if totals[child.label] > 1 else "")
+
+    def prune(self, unwanted: Callable[["Part"], bool]) -> bool:
+        """Remove unwanted leaves, and the groups that this empties. True if this part should go too."""
+        if not self.children:
+            return unwanted(self)
+        kept = [child for child in self.children if not child.prune(unwanted)]
+        self.children = kept or self.children
+        return not kept
+
+    def copy(self) -> "Part":
+        """A new tree that shares the boxes and meshes, which never change."""
+        return replace(self, children=[child.copy() for child in self.children])
+
+    def placed_meshes(self) -> list[tuple[str, Mesh]]:
+        """Each label and mesh, in the shape's space."""
+        return [(part.label, part.mesh.transformed(part.matrix)) for part in self.walk() if part.mesh]
+
+    def structure(self) -> tuple[Any, ...]:
+        """The tree of labels, ignoring order and geometry."""
+        return (self.label, tuple(sorted(child.structure() for child in self.children)))
+
+
+@dataclass(eq=False)
+class Shape:
+    """One piece of furniture: metres, Z up, facing -Y, on the floor under the origin."""
+
+    category: str
+    generator: str
+    seed: int
+    root: Part
+    scores: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """The request, the model pack, and what was redrawn, repaired or resampled."""
+    style: list[float] | None = None
+    """What the shapes of a part tree's leaves have in common. None in box mode."""
+
+    @property
+    def sound(self) -> bool:
+        """One piece, and stands."""
+        return self.scores["pieces"] == 1 and self.scores["stands"]
+
+    def meshes(self) -> list[Mesh]:
+        """Every mesh, in the shape's space."""
+        return [mesh for _, mesh in self.root.placed_meshes()]

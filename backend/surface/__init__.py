@@ -1,0 +1,1 @@
+"""The latent-set autoencoder and its denoiser (GPLD3D)."""

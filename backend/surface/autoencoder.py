@@ -1,0 +1,109 @@
+"""From half a shape to a set of latent vectors, and back to an implicit field.
+
+A half runs outward from the plane x = 0. A symmetric shape needs one, and any other shape two.
+Grids are `(batch, x, y, z, channels)`.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..layers import Hidden, normalize, zeroed
+from ..weights import Network
+
+HALF = (32, 64, 64)
+ANCHORS = (2, 4, 4)
+TOKENS = 32
+
+
+def gather(grid: Tensor, side: int) -> Tensor:
+    """Fold each cube of `side` cells a side into one cell's channels."""
+    b, x, y, z, c = grid.shape
+    cubes = grid.reshape(b, x // side, side, y // side, side, z // side, side, c)
+    return cubes.permute(0, 1, 3, 5, 2, 4, 6, 7).flatten(4)
+
+
+def scatter(grid: Tensor, side: int) -> Tensor:
+    """The inverse of `gather`."""
+    b, x, y, z, _ = grid.shape
+    cubes = grid.reshape(b, x, y, z, side, side, side, -1).permute(0, 1, 4, 2, 5, 3, 6, 7)
+    return cubes.reshape(b, x * side, y * side, z * side, -1)
+
+
+class Convolution(Hidden):
+    """A 3 x 3 x 3 convolution whose kernel is kept as a matrix, as Muon needs."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(27 * inputs, outputs)
+
+    def forward(self, grid: Tensor) -> Tensor:
+        """Convolve, with zeros beyond the walls."""
+        kernel = self.weight.unflatten(1, (3, 3, 3, -1)).movedim(-1, 1)
+        return functional.conv3d(grid.movedim(-1, 1), kernel, self.bias, padding=1).movedim(1, -1)
+
+
+class Block(nn.Module):
+    """A residual convolution that also sees the mean of each row, column and pillar of the grid.
+
+    Those means let a top stay level and a leg stay straight over the shape's whole length.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.local = Convolution(width // 2, 2 * width)
+        self.narrow = Hidden(width, width // 2)
+        self.lines = nn.ModuleList(Hidden(width, width // 2, bias=False) for _ in range(3))
+        self.output = zeroed(Hidden(2 * width, width))
+
+    def forward(self, grid: Tensor) -> Tensor:
+        """Update a grid."""
+        normal = normalize(grid)
+        mixed = self.narrow(normal)
+        for axis, line in enumerate(self.lines, start=1):
+            mixed = mixed + line(normal.mean(dim=axis, keepdim=True))
+        return grid + self.output(functional.silu(self.local(functional.silu(mixed))))
+
+
+class Autoencoder(Network):
+    """Latents are anchored on a coarse grid, and each describes the cells around its anchor."""
+
+    NAME = "surface_autoencoder"
+
+    @dataclass(frozen=True)
+    class Config:
+        channels: int = 48
+        width: int = 96
+        fine_width: int = 32
+        encoder_depth: int = 2
+        decoder_depth: int = 4
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        width, fine = config.width, config.fine_width
+        self.patches = nn.Linear(64, fine)
+        self.encoder = nn.Sequential(
+            nn.SiLU(), Hidden(8 * fine, width), *(Block(width) for _ in range(config.encoder_depth))
+        )
+        self.to_latent = nn.Linear(width, config.channels // 8)
+        self.from_latent = nn.Linear(config.channels // 8, width)
+        self.place = nn.Parameter(torch.zeros(*(2 * n for n in ANCHORS), width))
+        self.decoder = nn.Sequential(
+            *(Block(width) for _ in range(config.decoder_depth)), Hidden(width, 8 * fine)
+        )
+        self.refine = nn.Sequential(nn.SiLU(), Convolution(fine, 2 * fine), nn.SiLU())
+        self.to_field = nn.Linear(3 * fine, 64)
+
+    def encode(self, occupancy: Tensor) -> Tensor:
+        """`(b, *HALF)` shares of each cell that are solid, to `(b, TOKENS, channels)`."""
+        grid = self.encoder(gather(self.patches(gather(2 * occupancy[..., None] - 1, 4)), 2))
+        latents = gather(self.to_latent(grid).float(), 2).flatten(1, 3)
+        # A fixed scale, so that the encoder cannot outgrow the noise that it is trained under.
+        return functional.rms_norm(latents, latents.shape[1:])
+
+    def decode(self, latents: Tensor) -> Tensor:
+        """Latents to the field's `(b, *HALF)` spline coefficients."""
+        grid = self.from_latent(scatter(latents.unflatten(1, ANCHORS), 2))
+        grid = scatter(self.decoder(grid + self.place.to(grid.dtype)), 2)
+        return scatter(self.to_field(torch.cat([grid, self.refine(grid)], dim=-1)), 4)[..., 0]

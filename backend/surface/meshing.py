@@ -1,0 +1,61 @@
+"""From a sampled field to a closed mesh."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from skimage.measure import marching_cubes
+
+from ..geometry import shells
+from ..geometry.mesh import Mesh
+from ..geometry.solids import from_manifold, signed_volume, to_manifold
+
+_CRUMB = 0.002
+"""A loose piece under this share of the volume is dropped; a larger one is a broken shape."""
+_LEAST_VALUE = 0.02
+_SMOOTHING_ROUNDS = 10
+
+
+def contour(values: np.ndarray) -> Mesh | None:
+    """The zero level of a field at the cell centres of the unit cube; None if nothing is inside."""
+    if values.max() <= 0:
+        return None
+    # Values near zero would put two vertices in one place.
+    values = np.where(values > 0, values.clip(_LEAST_VALUE), values.clip(max=-_LEAST_VALUE))
+    # Mirrored values close the surface exactly at the walls, so tops are level and feet share a floor.
+    padded = -np.abs(np.pad(values, 1, mode="edge"))
+    padded[1:-1, 1:-1, 1:-1] = values
+    vertices, faces, _, _ = marching_cubes(padded, 0, gradient_direction="ascent")
+    return Mesh((vertices.astype(float) - 0.5) / values.shape, faces)
+
+
+def without_crumbs(mesh: Mesh) -> tuple[Mesh, int]:
+    """The mesh less its specks and inner cavities, and how many those were."""
+    pieces = shells.split(mesh)
+    volumes = np.array([signed_volume(piece) for piece in pieces])
+    kept = [piece for piece, volume in zip(pieces, volumes, strict=True) if volume > _CRUMB * volumes.max()]
+    return (kept[0], len(pieces) - 1) if len(kept) == 1 else (mesh, 0)
+
+
+def smoothed(mesh: Mesh) -> Mesh:
+    """Less the ripple of the training grid, by Taubin's filter. What lies on the cube's walls stays there."""
+    count, edges = len(mesh.vertices), mesh.faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).T
+    neighbours = csr_array((1 / np.bincount(edges[0])[edges[0]], edges), shape=(count, count))
+    vertices, free = mesh.vertices, np.abs(mesh.vertices - 0.5) < 0.5 - 1e-6
+    for step in (0.6, -0.6) * _SMOOTHING_ROUNDS:
+        vertices = vertices + step * free * (neighbours @ vertices - vertices)
+    return Mesh(vertices.clip(0, 1), mesh.faces)
+
+
+def simplified(mesh: Mesh, faces: int) -> Mesh:
+    """At most this many triangles, still closed and manifold."""
+    solid = to_manifold(mesh)
+    if solid is None or len(mesh.faces) <= faces:
+        return mesh
+    tolerance = 4e-4 * mesh.extents.max()
+    while solid.num_tri() > faces and tolerance < 0.1 * mesh.extents.max():
+        solid, tolerance = solid.simplify(tolerance), 1.6 * tolerance
+    return from_manifold(solid)
+
+
+def fitted(mesh: Mesh, size: np.ndarray) -> Mesh:
+    """The mesh stretched to this size, on the floor under the origin."""
+    return Mesh(((mesh.vertices - mesh.bounds[0]) / mesh.extents - [0.5, 0.5, 0]) * size, mesh.faces)
