@@ -1,0 +1,1 @@
+"""Data preparation, recipes and evaluation. Generation never imports this package."""

@@ -1,0 +1,150 @@
+"""The training loop that every network shares: a time budget, progress, checkpoints and resume."""
+
+import json
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from ..atomic import write_atomically
+from ..errors import ShapewrightError
+from ..layers import Hidden
+from ..weights import Network
+
+log = logging.getLogger(__name__)
+
+_WARM_UP_STEPS = 60
+_DECAY_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How one network is trained. The learning rate falls to zero as the time runs out."""
+
+    minutes: float
+    batch: int
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.05
+    report_seconds: float = 60
+
+
+class Task(ABC):
+    """A network with its data and its loss."""
+
+    network: Network
+
+    @abstractmethod
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """The terms of the loss, on a random batch from the training or the test split."""
+
+    def compile(self) -> None:
+        """Fuse the network's hot path with `torch.compile`, where its shapes are fixed."""
+        log.info("%s has nothing to compile", self.network.NAME)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
+    """Train until the budget is spent, going on from `checkpoint` if it exists.
+
+    Returns the steps and seconds spent in all runs together.
+    """
+    network = task.network.train()
+    optimizers = _optimizers(network, schedule)
+    step, earlier = _resume(checkpoint, network, optimizers) if checkpoint.exists() else (0, 0.0)
+    budget, seconds = 60 * schedule.minutes, earlier
+    started = time.monotonic()
+    reported, history = earlier, defaultdict(list)
+    torch.manual_seed(step)
+    while seconds < budget:
+        step += 1
+        rate = min(step / _WARM_UP_STEPS, (1 - seconds / budget) / _DECAY_SHARE, 1)
+        with mixed_precision(network.device):
+            losses = task.losses(schedule.batch, test=False)
+        torch.stack(list(losses.values())).sum().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = rate * schedule.learning_rate
+            optimizer.step()
+            optimizer.zero_grad()
+        for name, value in losses.items():
+            history[name].append(value.detach())
+        seconds = earlier + time.monotonic() - started
+        if seconds >= min(reported + schedule.report_seconds, budget):
+            figures = _figures(task, schedule.batch, history)
+            log.info("%s %3.0f%%  step %d  %s", network.NAME, min(100 * seconds / budget, 100), step, figures)
+            _save(checkpoint, network, optimizers, step, seconds)
+            reported, history = seconds, defaultdict(list)
+    network.eval()
+    return {"steps": step, "seconds": round(seconds)}
+
+
+def _optimizers(network: Network, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    hidden = [module.weight for module in network.modules() if isinstance(module, Hidden)]
+    taken = set(hidden)
+    others = [parameter for parameter in network.parameters() if parameter not in taken]
+    return [
+        torch.optim.Muon(hidden, weight_decay=schedule.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    ]
+
+
+def _figures(task: Task, batch: int, history: dict[str, list[Tensor]]) -> str:
+    """Each term as `name train/test`."""
+    trained = {name: torch.stack(values).mean() for name, values in history.items()}
+    if not all(value.isfinite() for value in trained.values()):
+        raise ShapewrightError("Training diverged. The last checkpoint is intact; lower the learning rate.")
+    # Gradients stay on, so that a compiled network is not compiled a second time.
+    with mixed_precision(task.network.device):
+        tests = [{k: v.item() for k, v in task.losses(batch, test=True).items()} for _ in range(4)]
+    return "  ".join(
+        f"{name} {value:.4f}/{sum(test[name] for test in tests) / len(tests):.4f}"
+        for name, value in trained.items()
+    )
+
+
+def _save(
+    path: Path, network: Network, optimizers: list[torch.optim.Optimizer], step: int, seconds: float
+) -> None:
+    tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+    for number, optimizer in enumerate(optimizers):
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
+    metadata = {"step": str(step), "seconds": str(seconds), "config": json.dumps(asdict(network.config))}
+    write_atomically(path, save({name: t.cpu().contiguous() for name, t in tensors.items()}, metadata))
+
+
+def _resume(path: Path, network: Network, optimizers: list[torch.optim.Optimizer]) -> tuple[int, float]:
+    weights = {}
+    states: list[dict[int, dict[str, Tensor]]] = [defaultdict(dict) for _ in optimizers]
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata()
+        if json.loads(metadata["config"]) != asdict(network.config):
+            raise ShapewrightError(
+                f"{path} is from another recipe or other data. Choose a new --work folder."
+            )
+        for key in file.keys():  # noqa: SIM118
+            match key.split("/"):
+                case ["network", name]:
+                    weights[name] = file.get_tensor(key)
+                case [number, index, name]:
+                    states[int(number)][int(index)][name] = file.get_tensor(key)
+    network.load_state_dict(weights)
+    for optimizer, state in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    log.info("%s resumes at step %s", network.NAME, metadata["step"])
+    return int(metadata["step"]), float(metadata["seconds"])

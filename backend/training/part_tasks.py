@@ -1,0 +1,160 @@
+"""What the part generator's three networks learn from."""
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits as flag_error
+
+from ..diffusion import edm
+from ..parts import edges
+from ..parts.loft_prior import LoftPrior, to_vectors
+from ..parts.network import Children, Parents, TreeNetwork
+from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
+from ..parts.prior import CodePrior
+from .loop import Task
+from .tree_batches import TreeBatches, blurred, jitter
+from .tree_cache import TreeCache
+
+_KL_WEIGHT = 0.025
+
+
+class TreeTask(Task):
+    """Eq. 8: reconstruction, structure consistency and the variational term."""
+
+    network: TreeNetwork
+
+    def __init__(self, network: TreeNetwork, cache: TreeCache) -> None:
+        self.network, self.trees = network, TreeBatches(cache, network.device)
+
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """Each term, per tree. Every parent is the true one, so all depths decode together."""
+        nodes, category = self.trees.draw(batch, test, swaps=0.6)
+        jitter(nodes)
+        codes, divergence = self.network.encoder(nodes, batch, noise=1)
+        nodes = blurred(nodes)
+        rows = (nodes.depth < DEPTHS).nonzero()[:, 0]
+        asked = Parents(nodes.tree[rows], nodes.depth[rows], nodes.label[rows], nodes.place[rows])
+        parents = self.network.parents(nodes, category, codes, asked)
+        leaf = nodes.leaf[rows]
+        leaf_error = flag_error(
+            self.network.decoder.leaf(parents)[:, 0].float(), leaf.float(), reduction="sum"
+        )
+        predicted = self.network.decoder.children_of(parents[~leaf])
+
+        children = (nodes.depth > 0).nonzero()[:, 0]
+        family = ((~nodes.leaf).cumsum(0) - 1)[nodes.parent[children]]
+        true = nodes.select(children)
+        with torch.autocast(category.device.type, enabled=False):
+            cell = (family, _match(predicted, true, family))
+            true_edges, pairs = _edges_by_slot(true, cell, len(predicted.exists))
+            layout = predicted.layout[cell]
+            exists = torch.zeros_like(predicted.exists).index_put(cell, layout.new_ones(()))
+            structure = (
+                2 * leaf_error
+                + 2 * flag_error(predicted.exists, exists, reduction="sum")
+                + functional.cross_entropy(predicted.label[cell], true.label, reduction="sum")
+                + functional.cross_entropy(predicted.counts[cell].mT, true.counts - 1, reduction="sum")
+                + 0.4 * flag_error(predicted.flags[cell], true.flags.float(), reduction="sum")
+                + 0.2 * flag_error(predicted.edges[pairs], true_edges[pairs], reduction="sum")
+            )
+            return {
+                "structure": structure / batch,
+                "geometry": _geometry_error(layout, true.layout).sum() / batch,
+                "consistency": _inconsistency(predicted, true_edges) / batch,
+                "variational": _KL_WEIGHT * divergence[:, : self.network.coded_depths].sum() / batch,
+            }
+
+
+def _geometry_error(predicted: Tensor, true: Tensor) -> Tensor:
+    weights = true.new_tensor([2.5] * 3 + [2.0] * 3 + [0.8] * 3 + [2.5] * 3)
+    size = predicted[..., LOG_SIZE].clamp(max=1).exp() - true[..., LOG_SIZE].exp()
+    return ((predicted - true).abs() * weights).sum(-1) + 2 * size.abs().sum(-1)
+
+
+@torch.no_grad()
+def _match(predicted: Children, true: Nodes, family: Tensor) -> Tensor:
+    """The slot for each true child, by the cheapest assignment within its family."""
+    label = predicted.label.log_softmax(-1)[family, :, true.label]
+    cost = (
+        0.5 * _geometry_error(predicted.layout[family], true.layout[:, None])
+        - label
+        - 0.5 * predicted.exists[family]
+    )
+    padded = cost.new_zeros(len(predicted.exists), SLOTS, SLOTS).index_put((family, true.slot), cost)
+    slots = np.array([linear_sum_assignment(matrix)[1] for matrix in padded.cpu().numpy()])
+    return torch.from_numpy(slots).to(family.device)[family, true.slot]
+
+
+def _edges_by_slot(true: Nodes, cell: tuple[Tensor, Tensor], families: int) -> tuple[Tensor, Tensor]:
+    """The true edges between the matched slots, and which pairs of slots are distinct children."""
+    chosen = true.layout.new_zeros(families, SLOTS, SLOTS).index_put(
+        (*cell, true.slot), true.layout.new_ones(())
+    )
+    rows = true.layout.new_zeros(families, SLOTS, SLOTS, edges.KINDS).index_put(cell, true.edges.float())
+    used = chosen.sum(-1) > 0
+    pairs = used[:, None] & used[:, :, None] & ~torch.eye(SLOTS, dtype=torch.bool, device=used.device)
+    return chosen[:, None] @ rows, pairs
+
+
+def _inconsistency(predicted: Children, true_edges: Tensor) -> Tensor:
+    """How far the predicted boxes are from obeying their edges."""
+    family, i, j = true_edges.any(-1).nonzero().T
+    a, b, kinds = predicted.layout[family, i], predicted.layout[family, j], true_edges[family, i, j]
+    apart = ((a[:, CENTRE] - b[:, CENTRE]).abs() - a[:, REACH] - b[:, REACH] - 0.04).clamp(min=0).sum(-1)
+    unlike = (a[:, LOG_SIZE] - b[:, LOG_SIZE]).abs().sum(-1) + (a[:, TURN] - b[:, TURN]).abs().sum(-1)
+    unturned = (a[:, LOG_SIZE].sum(-1) - b[:, LOG_SIZE].sum(-1)).abs() + (a[:, 2] - b[:, 2]).abs()
+    return (kinds * torch.stack([0.5 * apart, 0.1 * unlike, 0.1 * unturned], dim=-1)).sum()
+
+
+class PriorTask(Task):
+    """Denoise the trained encoder's codes."""
+
+    network: CodePrior
+
+    def __init__(self, network: CodePrior, autoencoder: TreeNetwork, cache: TreeCache) -> None:
+        self.network, self.autoencoder = network, autoencoder
+        self.trees = TreeBatches(cache, network.device)
+        sizes = cache.nodes.place[cache.nodes.depth == 0, 3:6]
+        for index in range(len(cache.categories)):
+            network.log_sizes.fit(index, sizes[(cache.category == index) & ~cache.test])
+
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """The EDM loss at every depth that each tree reaches, at four noise levels each."""
+        nodes, category = self.trees.draw(batch, test, swaps=0.15)
+        with torch.no_grad():
+            codes, _ = self.autoencoder.encoder(nodes, batch, noise=1)
+        reached = (
+            (nodes.tree * DEPTHS + nodes.depth)[nodes.depth < self.autoencoder.coded_depths]
+            .unique()
+            .repeat(4)
+        )
+        tree, depth = reached // DEPTHS, reached % DEPTHS
+        denoiser = self.network.given(blurred(nodes), category, tree, depth)
+        return {"denoising": edm.loss(denoiser, codes[tree, depth, None], -0.5, 1.0)}
+
+
+class LoftTask(Task):
+    """Denoise the lofts of real parts."""
+
+    network: LoftPrior
+
+    def __init__(self, network: LoftPrior, cache: TreeCache) -> None:
+        self.network = network
+        self.rows = {name: column.to(network.device) for name, column in cache.lofts.items()}
+        self.vectors = to_vectors(self.rows["code"].float())
+        for index in range(len(cache.categories)):
+            members = (self.rows["category"] == index) & ~self.rows["test"]
+            network.styles.fit(index, self.rows["style"][members].float())
+
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """The EDM loss. The conditions are blurred, since generated boxes differ from real pieces'."""
+        picked = torch.multinomial((self.rows["test"] == test).float(), batch, replacement=True)
+        category, label, place, style = (
+            self.rows[name][picked] for name in ("category", "label", "place", "style")
+        )
+        place = place + place.new_tensor([0.08] * 3 + [0.15] * 3 + [0.04] * 3) * torch.randn_like(place)
+        style = style + 0.06 * torch.randn_like(style)
+        denoiser = self.network.given(category, label, place.float(), style.float())
+        return {"denoising": edm.loss(denoiser, self.vectors[picked], -0.3, 1.3)}

@@ -1,0 +1,144 @@
+"""From PartNet's boxes and ModelNet's pieces to the tree cache."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..checks.stance import tip_angle
+from ..errors import ShapewrightError
+from ..geometry.box import Box
+from ..geometry.loft import Loft
+from ..geometry.mesh import concatenate
+from ..parts import joinery
+from ..parts.nodes import SLOTS, tabulate
+from ..parts.patterns import fold
+from ..shape import Part
+from . import modelnet, naming, partnet, upholstery
+from .prepare_lofts import prepare_lofts
+from .tree_cache import TreeCache
+
+log = logging.getLogger(__name__)
+
+_MIRROR = np.diag([-1.0, 1, 1, 1])
+_MOST_LEAVES = 40
+
+
+@dataclass
+class Example:
+    """A named tree."""
+
+    root: Part
+    test: bool
+
+
+def prepare_trees(data: Path) -> TreeCache:
+    """Every usable tree under `data`. Training trees must also hold together and stand."""
+    report: dict[str, Any] = {}
+    examples = []
+    for category, named in _named_trees(data, report):
+        cleaned = [example for example in named if _clean(example.root)]
+        kept = [example for example in cleaned if example.test or _sound(example.root.copy())]
+        report[category] = {"train": sum(not e.test for e in kept), "test": sum(e.test for e in kept)}
+        log.info("%s: %d trees named, %d kept", category, len(named), len(kept))
+        examples += kept
+    if not examples:
+        raise ShapewrightError(f"{data / 'partnet'} holds no file such as chair-trees.jsonl.xz.")
+    roots = [example.root for example in examples]
+    categories = list(dict.fromkeys(root.label for root in roots))
+    labels = ["part", *sorted({part.label for root in roots for part in root.walk()})]
+    test = [example.test for example in examples]
+    return TreeCache(
+        categories,
+        labels,
+        report,
+        torch.tensor([categories.index(root.label) for root in roots]),
+        torch.tensor(test),
+        tabulate(roots, labels),
+        prepare_lofts(data, list(zip(roots, test, strict=True)), categories, labels),
+    )
+
+
+def _named_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, list[Example]]]:
+    labelled, agreed = partnet.labelled_chairs(data), np.zeros(2)
+    for category, path in partnet.files(data).items():
+        examples = []
+        for source in partnet.read(path, category):
+            parts = naming.NAMERS[category](source)
+            if parts and category == "chair" and source.identity in labelled:
+                same, total = naming.agreement(parts, labelled[source.identity])
+                agreed += same, total
+                if same < 0.8 * total and not source.test:
+                    continue
+            examples += [Example(root, source.test) for root in naming.group(category, parts or [])]
+        yield category, examples
+    if agreed[1]:
+        report["chair_label_agreement"] = round(agreed[0] / agreed[1], 4)
+    for category, path in modelnet.archives(data).items():
+        if category in upholstery.NAMERS:
+            examples = []
+            for mesh, test in modelnet.read(path, category):
+                leaves = upholstery.leaves_of(mesh)
+                parts = upholstery.NAMERS[category](leaves) if leaves else None
+                examples += [Example(root, test) for root in naming.group(category, parts or [])]
+            yield category, examples
+
+
+def _clean(root: Part) -> bool:
+    """Make near symmetry exact, drop what is buried, and say whether the networks can hold the tree."""
+    tops = {part.label for part in root.children}
+    offset = np.eye(4)
+    offset[:3, 3] = -np.append(root.box.centre[:2], root.box.low[2])
+    _move(root, offset)
+    if root.label in upholstery.NAMERS or _nearly_symmetric(root):
+        _mirror_right_half(root)
+    joinery.remove_buried(root, [root])
+    for part in reversed(list(root.walk())):
+        if part.children:
+            part.box = Box.enclosing((child.box for child in part.children), part.box.axes)
+    return (
+        tops == {part.label for part in root.children}
+        and len(root.leaves()) <= _MOST_LEAVES
+        and all(len(fold(part)) <= SLOTS for part in root.walk() if part.children)
+    )
+
+
+def _move(root: Part, matrix: np.ndarray) -> Part:
+    for part in root.walk():
+        part.box = part.box.transformed(matrix)
+    return root
+
+
+def _nearly_symmetric(root: Part) -> bool:
+    bounds = np.array([(leaf.box.low, leaf.box.high) for leaf in root.leaves()])
+    mirrored = bounds.copy()
+    mirrored[..., 0] = -bounds[:, ::-1, 0]
+    return bool((np.abs(bounds[:, None] - mirrored) / root.box.size).max(axis=(2, 3)).min(axis=1).max() < 0.1)
+
+
+def _mirror_right_half(part: Part) -> None:
+    children = []
+    for child in part.children:
+        box = child.box
+        if abs(box.centre[0]) < 0.25 * box.extents[0] + 0.005:
+            child.box = replace(box, centre=box.centre * [0, 1, 1])
+            _mirror_right_half(child)
+            children.append(child)
+        elif box.centre[0] > 0:
+            children += [_move(child.copy(), _MIRROR), child]
+    part.children = children
+
+
+def _sound(root: Part) -> bool:
+    leaves = root.leaves()
+    if not joinery.join(root, leaves):
+        return False
+    centre = np.average(
+        [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
+    )
+    mesh = concatenate([Loft().mesh(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
+    return tip_angle(mesh, centre, 0.005 * root.box.size.max()) > 3

@@ -1,0 +1,47 @@
+"""The part generator's training data: folded trees, and the lofts of real parts."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from ..atomic import write_atomically
+from ..parts.nodes import Nodes
+
+
+@dataclass
+class TreeCache:
+    """Trees of every part category, under one list of labels."""
+
+    categories: list[str]
+    labels: list[str]
+    report: dict[str, Any]
+    """What preparation kept and measured."""
+    category: Tensor
+    test: Tensor
+    nodes: Nodes
+    lofts: dict[str, Tensor]
+    """One row per real part: category, label, place, style, code and test."""
+
+    def save(self, path: Path) -> None:
+        """Write the cache as safetensors."""
+        tensors = {"category": self.category, "test": self.test}
+        tensors |= {f"nodes/{name}": column for name, column in self.nodes.tensors().items()}
+        tensors |= {f"lofts/{name}": column for name, column in self.lofts.items()}
+        header = {"categories": self.categories, "labels": self.labels, "report": self.report}
+        write_atomically(path, save(tensors, {"header": json.dumps(header)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "TreeCache":
+        """Read what `save` wrote."""
+        tables: dict[str, dict[str, Any]] = {"": {}, "nodes": {}, "lofts": {}}
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["header"])
+            for key in file.keys():  # noqa: SIM118
+                table, _, name = key.rpartition("/")
+                tables[table][name] = file.get_tensor(key)
+        return cls(**header, **tables[""], nodes=Nodes(**tables["nodes"]), lofts=tables["lofts"])
