@@ -1,0 +1,142 @@
+"""A shape as JSON: the shape file, and what the worker and Blender send each other."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import finishes
+from ..errors import ShapewrightError
+from ..geometry.box import Box
+from ..geometry.loft import CODE_LENGTH
+from ..geometry.mesh import Mesh
+from ..requests import DETAILS, require_within
+from ..shape import STYLE, Part, Shape
+
+FORMAT = 1
+MOST_PARTS = 400
+
+
+def mesh_to_json(mesh: Mesh) -> dict[str, Any]:
+    """Each array as base64 of little-endian numbers."""
+    arrays = {
+        "vertices": (mesh.vertices, "<f4"),
+        "faces": (mesh.faces, "<i4"),
+        "uvs": (mesh.uvs, "<f4"),
+        "flat": (mesh.flat, "?"),
+    }
+    return {"corners": mesh.faces.shape[1]} | {
+        name: base64.b64encode(array.astype(kind).tobytes()).decode()
+        for name, (array, kind) in arrays.items()
+        if array is not None
+    }
+
+
+def mesh_from_json(record: dict[str, Any]) -> Mesh:
+    """The inverse of `mesh_to_json`."""
+
+    def array(name: str, kind: str, *shape: int) -> np.ndarray:
+        return np.frombuffer(base64.b64decode(record[name]), kind).reshape(shape)
+
+    corners = record["corners"]
+    vertices, faces = (
+        array("vertices", "<f4", -1, 3).astype(float),
+        array("faces", "<i4", -1, corners).astype(np.int64),
+    )
+    if corners not in (3, 4) or ((faces < 0) | (faces >= len(vertices))).any():
+        raise ValueError("a mesh's faces do not match its vertices")
+    uvs = array("uvs", "<f4", len(faces), corners, 2) if "uvs" in record else None
+    return Mesh(vertices, faces, uvs, array("flat", "?", len(faces)) if "flat" in record else None)
+
+
+def to_json(shape: Shape) -> dict[str, Any]:
+    """The format is described in docs/files.md."""
+    meshes: dict[Mesh, int] = {}
+    parts = []
+    for path, part in shape.root.paths().items():
+        record = {"path": path, "label": part.label, "box": part.box.numbers, "mirrored": part.box.mirrored}
+        record |= {"room": part.layout.numbers, "twins": part.twins, "matrix": part.matrix.ravel().tolist()}
+        if part.code is not None:
+            record["code"] = part.code.round(6).tolist()
+        if part.mesh:
+            record["mesh"] = meshes.setdefault(part.mesh, len(meshes))
+            record["material"] = finishes.material(path, part.label, part.layout.size.tolist())
+        parts.append(record)
+    header = {
+        name: getattr(shape, name)
+        for name in ("category", "generator", "seed", "scores", "provenance", "style")
+    }
+    return {"format": FORMAT, **header, "parts": parts, "meshes": [mesh_to_json(mesh) for mesh in meshes]}
+
+
+def from_json(record: Any, source: str) -> Shape:
+    """The inverse of `to_json`. `source` names the origin in messages."""
+    try:
+        if record["format"] > FORMAT:
+            raise ShapewrightError(
+                f"{source} has format {record['format']}, which needs a newer Shapewright."
+            )
+        root = _tree(record["parts"], [mesh_from_json(mesh) for mesh in record["meshes"]])
+        if root.label != record["category"]:
+            raise ValueError("its root is not labelled with its category")
+        require_within(f"detail in {source}", record["provenance"].get("detail", 1), DETAILS)
+        style = None if record["style"] is None else _numbers(record["style"], STYLE).tolist()
+        return Shape(
+            root.label,
+            record["generator"],
+            int(record["seed"]),
+            root,
+            dict(record["scores"]),
+            record["provenance"],
+            style,
+        )
+    except KeyError as error:
+        raise ShapewrightError(f"{source} is not a Shapewright shape: it lacks {error}.") from error
+    except (TypeError, ValueError, IndexError, AttributeError) as error:
+        raise ShapewrightError(f"{source} is not a Shapewright shape: {error}.") from error
+
+
+def read(path: Path) -> Shape:
+    """A shape file."""
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ShapewrightError(f"{path} is not JSON ({error}). Give the shape's .json file.") from error
+    return from_json(record, str(path))
+
+
+def _tree(records: list[dict[str, Any]], meshes: list[Mesh]) -> Part:
+    if not 0 < len(records) <= MOST_PARTS:
+        raise ValueError(f"it has {len(records)} parts, and the limit is 1 to {MOST_PARTS}")
+    parts: dict[str, Part] = {}
+    for record in records:
+        above, _, name = record["path"].rpartition("/")
+        if record["path"] in parts or not name or (parts and above not in parts):
+            raise ValueError(f"the path {record['path']!r} is repeated, or comes before its parent")
+        part = Part(str(record["label"]), _box(record, "box"), name=name, room=_box(record, "room"))
+        part.twins = None if record["twins"] is None else int(record["twins"])
+        part.matrix = _numbers(record["matrix"], 16).reshape(4, 4)
+        part.mesh = meshes[record["mesh"]] if "mesh" in record else None
+        part.code = _numbers(record["code"], CODE_LENGTH) if "code" in record else None
+        if part.code is not None and part.code[0] not in (0, 1, 2):
+            raise ValueError(f"the code of {record['path']} has no axis")
+        if parts:
+            parts[above].children.append(part)
+        parts[record["path"]] = part
+    return next(iter(parts.values()))
+
+
+def _box(record: dict[str, Any], key: str) -> Box:
+    box = Box.from_numbers(_numbers(record[key], 12).tolist(), bool(record["mirrored"]))
+    if box.size.min() <= 0 or not np.allclose(box.axes.T @ box.axes, np.eye(3), atol=1e-3):
+        raise ValueError(f"the {key} of {record['path']} is flat or skewed")
+    return box
+
+
+def _numbers(values: Any, count: int) -> np.ndarray:
+    array = np.array(values, float)
+    if array.shape != (count,) or not (np.abs(array) < 1e6).all():
+        raise ValueError(f"a list should hold {count} finite numbers")
+    return array

@@ -1,0 +1,109 @@
+"""Writing a shape as GLB, JSON and a point cloud."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy.sparse import csr_array
+
+from .. import finishes
+from ..atomic import write_atomically
+from ..errors import ShapewrightError
+from ..geometry.mesh import QUAD_CORNERS, Mesh, area_vectors, concatenate, sample_surface
+from ..shape import Shape
+from . import shape_json
+from .reading import Y_UP_TO_Z_UP
+
+_SHARP_DEGREES = 40
+
+
+def write(shape: Shape, stem: Path, points: int = 0) -> Path:
+    """Write `STEM.glb`, `STEM.json` and, with `points`, `STEM.ply`. Returns the GLB's path.
+
+    Files of another shape are never replaced; the same shape again is harmless.
+    """
+    record = shape_json.to_json(shape)
+    files = {".glb": glb(shape), ".json": json.dumps(record).encode()}
+    if points:
+        files[".ply"] = point_cloud(shape, points)
+    paths = {Path(f"{stem}{suffix}"): data for suffix, data in files.items()}
+    for path, data in paths.items():
+        if path.exists() and path.read_bytes() != data:
+            raise ShapewrightError(f"{path} exists, and holds something else. Choose another folder or seed.")
+    for path, data in paths.items():
+        write_atomically(path, data)
+    return next(iter(paths))
+
+
+def glb(shape: Shape) -> bytes:
+    """Y up. Each part is a node named by its path, and twins share their mesh."""
+    scene, to_y_up = trimesh.Scene(), Y_UP_TO_Z_UP.T
+    parts = shape.root.paths()
+    names: dict[Mesh, str] = {}
+    for path, part in parts.items():
+        above = path.rpartition("/")[0]
+        local = np.linalg.solve(parts[above].matrix, part.matrix) if above else part.matrix
+        geometry = {}
+        if part.mesh:
+            geometry["geometry"] = names.setdefault(part.mesh, path)
+            if names[part.mesh] == path:
+                material = finishes.material(path, part.label, part.layout.size.tolist())
+                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), **material)
+        scene.graph.update(
+            path, above or scene.graph.base_frame, matrix=to_y_up @ local @ Y_UP_TO_Z_UP, **geometry
+        )
+    return trimesh.exchange.gltf.export_glb(scene, include_normals=True)
+
+
+def _shaded(mesh: Mesh, name: str, colour: list[float], roughness: float) -> trimesh.Trimesh:
+    """With vertices split where the normals or the UVs are, as glTF needs."""
+    corners = mesh.faces.shape[1]
+    columns = [mesh.vertices[mesh.faces], _corner_normals(mesh), *([] if mesh.uvs is None else [mesh.uvs])]
+    table = np.concatenate(columns, axis=2).astype(np.float32).reshape(mesh.faces.size, -1)
+    first, index = trimesh.grouping.unique_rows(np.column_stack([mesh.faces.ravel(), table[:, 3:]]), digits=4)
+    faces = index.reshape(-1, corners)
+    material = trimesh.visual.material.PBRMaterial(
+        name, baseColorFactor=[*colour, 1.0], roughnessFactor=roughness, metallicFactor=0
+    )
+    visual = trimesh.visual.TextureVisuals(
+        uv=None if mesh.uvs is None else table[first, 6:], material=material
+    )
+    triangles = faces if corners == 3 else faces[:, QUAD_CORNERS].reshape(-1, 3)
+    return trimesh.Trimesh(
+        table[first, :3], triangles, vertex_normals=table[first, 3:6], visual=visual, process=False
+    )
+
+
+def _corner_normals(mesh: Mesh) -> np.ndarray:
+    """At each corner, the area-weighted mean of the faces there that meet its own face smoothly."""
+    count, corners = mesh.faces.shape
+    areas = area_vectors(mesh).reshape(count, -1, 3).sum(axis=1) + 1e-18
+    normals, face = (
+        areas / np.linalg.norm(areas, axis=1, keepdims=True),
+        np.arange(mesh.faces.size) // corners,
+    )
+    at_vertex = csr_array((np.ones(len(face)), (np.arange(len(face)), mesh.faces.ravel())))
+    mine, other = (at_vertex @ at_vertex.T).nonzero()
+    smooth = np.einsum("ij,ij->i", normals[face[mine]], normals[face[other]]) > np.cos(
+        np.radians(_SHARP_DEGREES)
+    )
+    if mesh.flat is not None:
+        smooth &= mesh.flat[face[mine]] == mesh.flat[face[other]]
+    sums = csr_array((smooth.astype(float), (mine, face[other]))) @ areas
+    return (sums / np.linalg.norm(sums, axis=1, keepdims=True)).reshape(count, corners, 3)
+
+
+def point_cloud(shape: Shape, points: int) -> bytes:
+    """PLY points on the surface, Z up. Each has the index of its part in the JSON's list."""
+    numbered = [
+        (index, part.mesh.transformed(part.matrix))
+        for index, part in enumerate(shape.root.walk())
+        if part.mesh
+    ]
+    samples, triangle = sample_surface(concatenate([mesh for _, mesh in numbered]), points)
+    owner = np.repeat([index for index, _ in numbered], [len(mesh.triangles) for _, mesh in numbered])
+    cloud = trimesh.Trimesh(
+        samples, vertex_attributes={"part": owner[triangle].astype(np.int32)}, process=False
+    )
+    return trimesh.exchange.ply.export_ply(cloud)

@@ -1,0 +1,47 @@
+"""A model pack's index: what it can make, and on what terms."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import ShapewrightError
+from .requests import require_among
+
+BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "furniture"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Pack:
+    """A folder of weights files with a `pack.json`."""
+
+    folder: Path
+    terms: str
+    categories: dict[str, list[str]]
+    """By generator."""
+
+    @classmethod
+    def open(cls, folder: Path | None = None) -> "Pack":
+        """Read the index; by default, the bundled pack's."""
+        path = (folder or BUNDLED) / "pack.json"
+        try:
+            index = json.loads(path.read_bytes())
+            if index["format"] > FORMAT:
+                raise ShapewrightError(f"The model pack {path.parent} needs a newer Shapewright.")
+            return cls(path.parent, index["terms"], dict(index["categories"]))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ShapewrightError(
+                f"The model pack's index {path} is missing or damaged ({error})."
+            ) from error
+
+    def generator_for(self, category: str, generator: str) -> str:
+        """Resolve `auto`, and refuse a category that the generator lacks."""
+        able = [name for name in ("parts", "surface") if category in self.categories.get(name, [])]
+        require_among(
+            "category", category, sorted({name for names in self.categories.values() for name in names})
+        )
+        if generator not in ("auto", *able):
+            raise ShapewrightError(
+                f"The {generator} generator has no category {category!r}. Use the {able[0]} generator."
+            )
+        return able[0] if generator == "auto" else generator

@@ -1,0 +1,44 @@
+"""The process that Blender talks to: one line of JSON in, one line out. It ends with its input."""
+
+import json
+import os
+import queue
+import threading
+import traceback
+from typing import Any, BinaryIO
+
+from .errors import ShapewrightError
+
+
+def main() -> None:
+    """Answer requests until standard input closes."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # A library that prints must not corrupt a reply.
+    lines: queue.Queue[bytes] = queue.Queue()
+    # Reading starts before the slow imports, so that Blender never waits on a full pipe.
+    threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
+    from .service import answer
+
+    while True:
+        line = lines.get()
+        reply: dict[str, Any]
+        try:
+            reply = answer(json.loads(line))
+        except ShapewrightError as error:
+            reply = {"error": str(error)}
+        except Exception as error:  # The worker outlives a failed request.
+            traceback.print_exc()
+            reply = {"error": f"The worker failed with {type(error).__name__}: {error}"}
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+
+def _listen(requests: BinaryIO, lines: queue.Queue[bytes]) -> None:
+    for line in requests:
+        lines.put(line)
+    os._exit(0)  # Blender has gone; stop even in the middle of a job.
+
+
+if __name__ == "__main__":
+    main()
