@@ -1,0 +1,19 @@
+"""Shapewright: furniture that is editable, real-sized and stands up.
+
+Blender loads this folder as an extension, and pip installs it as the package `shapewright`.
+Importing it loads neither bpy nor torch.
+"""
+
+
+def register() -> None:
+    """Called by Blender when the extension is enabled."""
+    from . import addon
+
+    addon.register()
+
+
+def unregister() -> None:
+    """Called by Blender when the extension is disabled."""
+    from . import addon
+
+    addon.unregister()

@@ -1,0 +1,23 @@
+"""The Blender side. It uses only the standard library, bpy and Blender's numpy."""
+
+import bpy
+
+from . import command, operators, panel, preferences, runner, settings
+
+_CLASSES = (preferences.Preferences, settings.Settings, *operators.CLASSES, *panel.CLASSES)
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
+
+
+def register() -> None:
+    """Add the classes, the scene's settings and `blender -c shapewright`."""
+    _register_classes()
+    bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.Settings)
+    command.register()
+
+
+def unregister() -> None:
+    """Stop the worker, and take back all that `register` added."""
+    runner.WORKER.stop()
+    command.unregister()
+    del bpy.types.Scene.shapewright
+    _unregister_classes()

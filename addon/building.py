@@ -1,0 +1,154 @@
+"""Turning the worker's shapes into objects and collections."""
+
+import math
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+from mathutils import Matrix, Vector
+
+from . import meshes, stored
+from .errors import ShapewrightError
+
+_AISLE = 0.3
+_GROUP = "shapewright_group"
+"""Marks the collections that are ours to remove."""
+
+
+class _Builder:
+    """Makes the objects of one shape, or of some of its sub-trees."""
+
+    def __init__(self, shape: dict[str, Any]) -> None:
+        self.shape = shape
+        self.parts = {part["path"]: part for part in shape["parts"]}
+        self.materials: dict[str, bpy.types.Material] = {}
+        """By label: materials to use in place of the role's own."""
+        self._meshes: dict[int, bpy.types.Mesh] = {}
+
+    def data(self, part: dict[str, Any]) -> bpy.types.Mesh | None:
+        if "mesh" not in part:
+            return None
+        if part["mesh"] not in self._meshes:
+            mesh = self._meshes[part["mesh"]] = meshes.create(
+                part["label"], self.shape["meshes"][part["mesh"]]
+            )
+            mesh.materials.append(self.materials.get(part["label"]) or meshes.material(part["material"]))
+        return self._meshes[part["mesh"]]
+
+    def add(self, path: str, collection: Collection) -> Object:
+        """A new object for one part; a group gets a collection too."""
+        part, name = self.parts[path], path.rpartition("/")[2]
+        obj = bpy.data.objects.new(name, self.data(part))
+        if obj.data is None:
+            obj.empty_display_size = 0.04
+            own = bpy.data.collections.new(name)
+            own[_GROUP] = True
+            collection.children.link(own)
+            collection = own
+        collection.objects.link(obj)
+        return obj
+
+    def fill(self, path: str, obj: Object, root: Object, order: int = 0) -> None:
+        """Describe and place a part's object, and add all that is below it."""
+        stored.store_part(obj, self.parts[path], order)
+        if obj != root:
+            obj.matrix_parent_inverse = stored.matrix_within(obj.parent, root).inverted()
+            matrix = self.parts[path]["matrix"]
+            obj.matrix_basis = Matrix([matrix[row : row + 4] for row in range(0, 16, 4)])
+        collection = obj.users_collection[0]
+        for number, below in enumerate(other for other in self.parts if other.rpartition("/")[0] == path):
+            child = self.add(below, collection)
+            child.parent = obj
+            self.fill(below, child, root, number)
+
+
+def add_shapes(shapes: list[dict[str, Any]]) -> list[Object]:
+    """New shapes in a grid that starts at the 3D cursor. They become the selection."""
+    scene, columns = bpy.context.scene, math.ceil(math.sqrt(len(shapes)))
+    scale = 1 / scene.unit_settings.scale_length
+    width, depth = (max(shape["parts"][0]["box"][index] for shape in shapes) + _AISLE for index in (3, 4))
+    roots = []
+    for number, shape in enumerate(shapes):
+        builder, path = _Builder(shape), shape["parts"][0]["path"]
+        root = builder.add(path, bpy.context.collection)
+        root.location = scene.cursor.location + scale * Vector(
+            (number % columns * width, number // columns * depth, 0)
+        )
+        root.scale, root.empty_display_type, root.empty_display_size = (scale,) * 3, "PLAIN_AXES", 0.4
+        builder.fill(path, root, root)
+        stored.store_shape(root, shape)
+        roots.append(root)
+    select(roots)
+    return roots
+
+
+def targets_of(root: Object, shape: dict[str, Any]) -> dict[str, Object]:
+    """The objects that a resampled shape replaces."""
+    present = stored.parts_of(root)
+    if missing := [path for path in shape["provenance"]["resampled"] if path not in present]:
+        raise ShapewrightError(f"The part {missing[0]} has been deleted. The scene is unchanged.")
+    return {path: present[path] for path in shape["provenance"]["resampled"]}
+
+
+def replace_parts(root: Object, shape: dict[str, Any]) -> list[Object]:
+    """Swap in the resampled sub-trees. No other object is touched, and the user's own are never deleted."""
+    targets, builder = targets_of(root, shape), _Builder(shape)
+    present, children = stored.parts_of(root), stored.children_by_parent()
+    members = {
+        path: [obj for other, obj in present.items() if f"{other}/".startswith(f"{path}/")]
+        for path in targets
+    }
+    everyone = [obj for objects in members.values() for obj in objects]
+    builder.materials = {obj[stored.LABEL]: obj.active_material for obj in everyone if _has_own_material(obj)}
+    old_meshes = {obj.data for obj in everyone if obj.type == "MESH"}
+    old_collections = dict.fromkeys(collection for obj in everyone for collection in obj.users_collection)
+
+    results = [_replace(builder, root, path, members[path], children) for path in targets]
+    stored.store_shape(root, shape)
+    bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
+    for collection in reversed(old_collections):
+        if not collection.objects and not collection.children and _GROUP in collection:
+            bpy.data.collections.remove(collection)
+    return results
+
+
+def _replace(
+    builder: _Builder, root: Object, path: str, members: list[Object], children: dict[Object, list[Object]]
+) -> Object:
+    """The target's object survives, with its modifiers, unless it turns from leaf to group or back."""
+    old = new = members[0]
+    name, order = old.name, stored.load(old, stored.PART).get("order", 0)
+    guests = {
+        child: stored.matrix_within(obj, root) @ child.matrix_parent_inverse
+        for obj in members
+        for child in children[obj]
+        if child not in members
+    }
+    if old.type != ("MESH" if "mesh" in builder.parts[path] else "EMPTY"):
+        new = builder.add(path, old.parent.users_collection[0])
+        new.parent = old.parent
+    elif old.type == "MESH":
+        old.data = builder.data(builder.parts[path])
+    bpy.data.batch_remove([obj for obj in members if obj != new])
+    new.name = name
+    builder.fill(path, new, root, order)
+    for guest, above in guests.items():
+        guest.parent = new
+        guest.matrix_parent_inverse = stored.matrix_within(new, root).inverted() @ above
+    return new
+
+
+def _has_own_material(obj: Object) -> bool:
+    return obj.active_material is not None and meshes.ROLE not in obj.active_material
+
+
+def select(objects: list[Object]) -> None:
+    """Select these alone, and make the first active."""
+    layer = bpy.context.view_layer
+    layer.update()
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    shown = [obj for obj in objects if obj.visible_get()]
+    for obj in shown:
+        obj.select_set(True)
+    layer.objects.active = shown[0] if shown else None

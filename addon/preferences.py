@@ -1,0 +1,63 @@
+"""The extension's preferences, and the model pack that they choose."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+PACKAGE = str(__package__).rpartition(".")[0]
+ROOT = Path(__file__).resolve().parents[1]
+
+
+class Preferences(bpy.types.AddonPreferences):
+    """Where and how the worker runs."""
+
+    bl_idname = PACKAGE
+
+    python: StringProperty(
+        name="Python",
+        description="A Python with Shapewright's libraries, such as a checkout's .venv. Empty uses Set Up",
+        subtype="FILE_PATH",
+    )
+    pack: StringProperty(
+        name="Model Pack",
+        description="A folder written by 'shapewright train'. Leave empty for the bundled weights",
+        subtype="DIR_PATH",
+    )
+    device: EnumProperty(
+        name="Device",
+        description="Where the networks run",
+        items=[
+            ("auto", "Automatic", "CUDA where it works, and otherwise the CPU"),
+            ("cpu", "CPU", "Leave the GPU to Blender"),
+            ("cuda", "CUDA", "Fail if CUDA cannot be used"),
+        ],
+    )
+
+    def draw(self, context: bpy.types.Context) -> None:
+        """One row each."""
+        for name in ("python", "pack", "device"):
+            self.layout.prop(self, name)
+
+
+def current() -> Preferences:
+    """The user's preferences."""
+    return bpy.context.preferences.addons[PACKAGE].preferences
+
+
+def pack_folder() -> Path:
+    """The chosen model pack."""
+    return Path(bpy.path.abspath(current().pack)) if current().pack else ROOT / "weights" / "furniture"
+
+
+@cache
+def pack_index(folder: Path) -> dict[str, Any]:
+    """The pack's categories and terms. The worker explains an unreadable pack when it is used."""
+    try:
+        index = json.loads((folder / "pack.json").read_bytes())
+        return {"categories": dict(index["categories"]), "terms": str(index["terms"])}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {"categories": {}, "terms": "The model pack cannot be read."}

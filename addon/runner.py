@@ -1,0 +1,85 @@
+"""Running work to its end, either at once or a step at a time from a modal operator."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import bpy
+
+from .errors import ShapewrightError
+from .worker_client import Worker
+
+WORKER = Worker()
+Objects = list[bpy.types.Object]
+
+
+class Work(Protocol):
+    """Something that is under way. It changes the scene only in `finish`."""
+
+    @property
+    def progress(self) -> tuple[float, str]:
+        """The share done, and a few words."""
+
+    def advance(self, seconds: float) -> bool:
+        """Wait this long at most, and say whether it is ready to finish."""
+
+    def finish(self) -> Objects:
+        """Apply the outcome."""
+
+    def cancel(self) -> None:
+        """Give up."""
+
+
+class Panel:
+    """The work that the panel has started, if any."""
+
+    work: Work | None = None
+    cancelled = False
+
+
+class Job:
+    """Requests for the worker, and what to do with all their results."""
+
+    def __init__(
+        self, title: str, requests: list[dict[str, Any]], apply: Callable[[list[Any]], Objects]
+    ) -> None:
+        if Panel.work:
+            raise ShapewrightError("Shapewright is busy. Wait for it, or press Cancel.")
+        self._title, self._requests, self._apply = title, requests, apply
+        self._results: list[Any] = []
+        WORKER.send(requests[0])
+
+    @property
+    def progress(self) -> tuple[float, str]:
+        """See `Work`."""
+        done, total = len(self._results), len(self._requests)
+        return done / total, f"{self._title} {min(done + 1, total)} of {total}"
+
+    def advance(self, seconds: float) -> bool:
+        """See `Work`."""
+        if (result := WORKER.receive(seconds)) is not None:
+            self._results.append(result)
+            if len(self._results) == len(self._requests):
+                return True
+            WORKER.send(self._requests[len(self._results)])
+        return False
+
+    def finish(self) -> Objects:
+        """See `Work`."""
+        if bpy.context.mode != "OBJECT":
+            raise ShapewrightError("Shapewright works in Object Mode. The scene is unchanged.")
+        return self._apply(self._results)
+
+    def cancel(self) -> None:
+        """See `Work`."""
+        WORKER.stop()
+
+
+def run(work: Work) -> Objects:
+    """Block until the work is done."""
+    try:
+        while not work.advance(0.5):
+            pass
+    except KeyboardInterrupt:
+        work.cancel()  # Or its reply would be taken for the next request's.
+        raise
+    return work.finish()

@@ -1,0 +1,139 @@
+"""The options of each action. The operators and the panel's settings share them."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+
+from . import actions, preferences
+
+
+class GenerateOptions:
+    """All of Generate's options but the category."""
+
+    generator: EnumProperty(
+        name="Generator",
+        description="Which model makes the shape",
+        items=[
+            ("auto", "Auto", "Parts for the categories that have them, and a surface for the rest"),
+            ("parts", "Parts", "Named parts that can be resampled"),
+            ("surface", "Surface", "One closed, free-form mesh"),
+        ],
+    )
+    seed: IntProperty(
+        name="Seed", description="The same seed gives the same shape. It advances after each use", min=0
+    )
+    count: IntProperty(
+        name="Count",
+        description="How many shapes, from consecutive seeds",
+        default=1,
+        min=1,
+        max=actions.MOST_SHAPES,
+        soft_max=36,
+    )
+    size: FloatVectorProperty(
+        name="Size",
+        description="Exact width, depth and height in metres. All zero lets the model choose",
+        min=0,
+        max=10,
+        precision=3,
+        subtype="XYZ",
+    )
+    look: EnumProperty(
+        name="Look",
+        description="The geometry of the parts",
+        items=[
+            ("shaped", "Shaped", "Learned shapes: tapered, turned, curved, padded"),
+            ("boxes", "Boxes", "A plain box for each part"),
+        ],
+    )
+    detail: FloatProperty(
+        name="Detail", description="How finely the parts' curves are meshed", default=1, min=0.25, max=4
+    )
+    faces: IntProperty(
+        name="Faces", description="The most triangles in a surface. Zero is no limit", default=20_000, min=0
+    )
+    raw: BoolProperty(name="Raw", description="Take the model's first sample, even if it is broken")
+
+
+class ResampleOptions:
+    """All of Resample's options but the seed."""
+
+    strength: FloatProperty(
+        name="Strength",
+        description="From a slight variation to anything",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    variants: IntProperty(
+        name="Variants",
+        description="How many versions to flip through",
+        default=1,
+        min=1,
+        max=actions.MOST_VARIANTS,
+    )
+    shape_only: BoolProperty(
+        name="Shape Only", description="Keep the parts and their boxes, and give them new shapes"
+    )
+
+
+class BlendOptions:
+    """All of Blend's options but the seed."""
+
+    share: FloatProperty(
+        name="Share",
+        description="How much of the active shape to take",
+        default=0.5,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+
+
+def values(source: Any, options: type) -> dict[str, Any]:
+    """One of the classes' options, read from an operator or from the settings."""
+    return {name: getattr(source, name) for name in options.__annotations__}
+
+
+@cache
+def _category_items(pack: Path, generator: str) -> list[tuple[str, str, str]]:
+    """Cached, because Blender keeps no reference to the strings of a dynamic menu."""
+    by_generator = preferences.pack_index(pack)["categories"]
+    names = by_generator.get(generator) or [
+        name for key in sorted(by_generator) for name in by_generator[key]
+    ]
+    return [(name, name.replace("_", " ").title(), "") for name in dict.fromkeys(names)]
+
+
+def _categories(settings: "Settings", _: object = None) -> list[tuple[str, str, str]]:
+    return _category_items(preferences.pack_folder(), settings.generator)
+
+
+def _get_category(settings: "Settings") -> int:
+    names = [item[0] for item in _categories(settings)]
+    return names.index(settings.category_name) if settings.category_name in names else 0
+
+
+def _set_category(settings: "Settings", index: int) -> None:
+    settings.category_name = _categories(settings)[index][0]
+
+
+class Settings(GenerateOptions, ResampleOptions, BlendOptions, bpy.types.PropertyGroup):
+    """What the panel shows, as `Scene.shapewright`."""
+
+    # Stored by name, since each generator and each pack has a list of its own.
+    category_name: StringProperty(options={"HIDDEN"})
+    category: EnumProperty(
+        name="Category", description="What to make", items=_categories, get=_get_category, set=_set_category
+    )

@@ -1,0 +1,91 @@
+"""Blender's end of the pipes to the worker."""
+
+import json
+import subprocess
+import tempfile
+from contextlib import suppress
+from typing import IO, Any
+
+from . import environment, preferences
+from .errors import ShapewrightError
+from .processes import last_words, launch, read_available
+
+
+class Worker:
+    """Started on first use, and again after it dies. One request is in flight at a time."""
+
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        self.device = ""
+        """Where the last request ran."""
+        self._python = ""
+        self._received = bytearray()
+        self._errors: IO[bytes]
+
+    def send(self, request: dict[str, Any]) -> None:
+        """Start a request."""
+        python = environment.require_python()
+        if self.process is None or self.process.poll() is not None or python != self._python:
+            self._start(python)
+        assert self.process and self.process.stdin
+        settings = {"pack": str(preferences.pack_folder()), "device": preferences.current().device}
+        with suppress(OSError):  # If it has died, `receive` says why.
+            self.process.stdin.write(json.dumps(request | settings).encode() + b"\n")
+            self.process.stdin.flush()
+
+    def receive(self, seconds: float) -> dict[str, Any] | None:
+        """The result, if it comes within this time."""
+        if not self.process or not self.process.stdout:
+            raise ShapewrightError("The worker was stopped.")
+        while not self._received.endswith(b"\n"):
+            chunk = read_available(self.process.stdout.fileno(), seconds)
+            if chunk is None:
+                return None
+            if not chunk:
+                raise self._obituary(self.process)
+            self._received += chunk
+        line, self._received = self._received, bytearray()
+        try:
+            reply = json.loads(line)
+        except ValueError as error:
+            self.stop()
+            raise ShapewrightError(
+                f"{self._python} is not a working Python: it said {last_words(bytes(line))!r}."
+            ) from error
+        if "error" in reply:
+            raise ShapewrightError(reply["error"])
+        self.device = reply["device"]
+        return reply["result"]
+
+    def stop(self) -> None:
+        """End the process, and with it any request and all its memory."""
+        if self.process:
+            self.process.kill()
+            with suppress(OSError), self.process:  # Closes the pipes, and waits.
+                self._errors.close()
+        self.process, self._received = None, bytearray()
+
+    def _start(self, python: str) -> None:
+        self.stop()
+        self._python, self._errors = python, tempfile.TemporaryFile()  # noqa: SIM115
+        arguments = [python, "-E", "-s", "-m", "backend.worker"]
+        self.process = launch(
+            arguments,
+            cwd=preferences.ROOT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+        )
+
+    def _obituary(self, process: subprocess.Popen[bytes]) -> ShapewrightError:
+        status = process.wait()
+        self._errors.seek(0)
+        cause = (
+            f"it was killed by signal {-status}, perhaps for lack of memory"
+            if status < 0
+            else last_words(self._errors.read())
+        )
+        self.stop()
+        return ShapewrightError(
+            f"The worker stopped: {cause or f'exit status {status}'}. The scene is unchanged."
+        )

@@ -1,0 +1,96 @@
+"""Build, test or show Shapewright. Needs only the standard library.
+
+python build.py         writes dist/shapewright-VERSION.zip
+python build.py demo    makes .venv, and writes out/demo.blend and out/demo.png
+python build.py test    makes .venv, and runs the tests; further arguments go to pytest
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+BPY_PYTHONS = ("3.11", "3.13")
+EXTENSION = (
+    "__init__.py",
+    "blender_manifest.toml",
+    "pyproject.toml",
+    "LICENSE",
+    "addon/*.py",
+    "backend/**/*.py",
+    "backend/**/*.toml",
+    "weights/*/*",
+)
+
+
+def build_zip(folder: Path = ROOT / "dist") -> Path:
+    """The extension, as Blender installs it."""
+    version = re.findall(r'(?m)^version = "(.+)"', (ROOT / "blender_manifest.toml").read_text("utf-8"))[0]
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"shapewright-{version}.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for file in sorted(file for pattern in EXTENSION for file in ROOT.glob(pattern)):
+            archive.write(file, file.relative_to(ROOT))
+    return path
+
+
+def find_python() -> list[str]:
+    """A command that starts a Python for which `bpy` has wheels."""
+    commands = [[sys.executable]]
+    for version in BPY_PYTHONS:
+        commands += [[f"python{version}"], ["py", f"-{version}"]]
+    for command in commands:
+        if shutil.which(command[0]):
+            answer = subprocess.run(
+                [*command, "--version"], capture_output=True, text=True, check=False
+            ).stdout
+            if any(answer.startswith(f"Python {version}.") for version in BPY_PYTHONS):
+                return command
+    sys.exit(
+        f"Blender's bpy module needs Python {' or '.join(BPY_PYTHONS)}. Install one, and run this again."
+    )
+
+
+def install() -> None:
+    """Make .venv, unless it was made from this very pyproject.toml."""
+    stamp, project = VENV / "installed-from.toml", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == project:
+        return
+    if not PYTHON.exists():
+        run(*find_python(), "-m", "venv", VENV)
+    run(PYTHON, "-m", "pip", "install", "--editable", ".[pinned,blender,dev]")
+    stamp.write_bytes(project)
+
+
+def run(*arguments: str | Path) -> None:
+    """Run a program in the checkout, and stop with its status if it fails."""
+    if status := subprocess.call(arguments, cwd=ROOT):
+        sys.exit(status)
+
+
+def main() -> None:
+    """Do what the command line says."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("target", nargs="?", default="zip", choices=("zip", "demo", "test"))
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.target == "zip":
+        print(build_zip())
+    else:
+        install()
+        run(PYTHON, "-m", "pytest" if arguments.target == "test" else "tools.demo", *arguments.rest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Scripts that run the built extension in Blender's `bpy` module."""
