@@ -44,7 +44,7 @@ def require_python() -> str:
     """`find_python`, or a message that says what to do."""
     if (python := find_python()) is None:
         raise ShapewrightError(
-            "Torch is not installed. Press Set Up in Shapewright's panel, or name a Python in its preferences."
+            "Torch is not installed. Press Set Up in the panel, or name a Python in the preferences."
         )
     return python
 

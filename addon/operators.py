@@ -16,13 +16,13 @@ _POLL_SECONDS = 0.02
 class Action:
     """One undo step. Any failure is reported, and leaves the scene as it was."""
 
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options = {"UNDO"}
     report: Any
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        """In Object Mode, and one action at a time."""
-        return context.mode == "OBJECT" and Panel.work is None
+        """In Object Mode. A button disabled while busy would stay so until the pointer left it."""
+        return context.mode == "OBJECT"
 
     def act(self, context: Context) -> None:
         """Do it."""
@@ -31,6 +31,7 @@ class Action:
     def execute(self, context: Context) -> set[str]:
         """Block until it is done."""
         try:
+            Panel.require_idle()
             self.act(context)
         except ShapewrightError as error:
             return self.fail(error)
@@ -60,6 +61,7 @@ class LongAction(Action):
         if bpy.app.background:
             return self.execute(context)
         try:
+            Panel.require_idle()
             Panel.work, Panel.cancelled = self.begin(context), False
         except ShapewrightError as error:
             return self.fail(error)

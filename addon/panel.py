@@ -125,6 +125,8 @@ class Parts(_WhenReady, bpy.types.Panel):
         column.prop(chosen, "variants")
         layout.prop(chosen, "shape_only")
         _button(layout, context, "shapewright.resample", settings.ResampleOptions, "FILE_REFRESH")
+        if root.get(stored.UNCHANGED):
+            _paragraph(layout, context, "The model found no other version of that part. Try its group.")
         if stored.VARIANT in root:
             _variants(layout, root)
         if len(set(map(stored.root_of, context.selected_objects)) - {None}) == 2:

@@ -35,6 +35,12 @@ class Panel:
     work: Work | None = None
     cancelled = False
 
+    @classmethod
+    def require_idle(cls) -> None:
+        """One action runs at a time."""
+        if cls.work:
+            raise ShapewrightError("Shapewright is busy. Wait for it, or press Cancel.")
+
 
 class Job:
     """Requests for the worker, and what to do with all their results."""
@@ -42,8 +48,7 @@ class Job:
     def __init__(
         self, title: str, requests: list[dict[str, Any]], apply: Callable[[list[Any]], Objects]
     ) -> None:
-        if Panel.work:
-            raise ShapewrightError("Shapewright is busy. Wait for it, or press Cancel.")
+        Panel.require_idle()
         self._title, self._requests, self._apply = title, requests, apply
         self._results: list[Any] = []
         WORKER.send(requests[0])

@@ -15,9 +15,9 @@ from . import meshes
 from .errors import ShapewrightError
 
 PREFIX = "shapewright_"
-SHAPE, PART, PATH, LABEL, LOCKED, VARIANTS, VARIANT = (
-    PREFIX + name for name in ("shape", "part", "path", "label", "locked", "variants", "variant")
-)
+SHAPE, PART = PREFIX + "shape", PREFIX + "part"
+PATH, LABEL, LOCKED = PREFIX + "path", PREFIX + "label", PREFIX + "locked"
+VARIANTS, VARIANT, UNCHANGED = PREFIX + "variants", PREFIX + "variant", PREFIX + "unchanged"
 
 
 def root_of(obj: Object | None) -> Object | None:
@@ -104,6 +104,7 @@ def store_shape(root: Object, shape: dict[str, Any]) -> None:
     """Keep the shape's provenance and scores on its root."""
     root[SHAPE] = json.dumps({key: shape[key] for key in shape if key not in ("parts", "meshes", "scores")})
     store_values(root, {key: shape[key] for key in ("category", "generator", "seed")} | shape["scores"])
+    root[UNCHANGED] = shape["provenance"].get("changed") is False
 
 
 def store_values(obj: Object, values: dict[str, Any]) -> None:

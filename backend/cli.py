@@ -172,7 +172,7 @@ def train(
 def evaluate(
     generator: Annotated[str, Option(help="parts or surface.")],
     category: Annotated[list[str] | None, Option(help="By default, all. May be repeated.")] = None,
-    count: Annotated[int, Option(min=2, help="How many consecutive seeds.")] = 200,
+    count: Annotated[int | None, Option(min=2, help="How many seeds: 200, or 8 with --resampling.")] = None,
     resampling: Annotated[
         bool, Option("--resampling", help="Measure the diversity of resampling instead.")
     ] = False,
@@ -188,6 +188,7 @@ def evaluate(
     from .training.run import Workspace
 
     engine, workspace = Engine(pack, device), Workspace(work, data)
+    count = count or (8 if resampling else 200)
     for figures in evaluation.evaluate(engine, workspace, generator, category or [], count, resampling, out):
         print(json.dumps(figures), flush=True)
 
@@ -214,7 +215,12 @@ def _write(shapes: Iterable[tuple["Shape", Path]], points: int) -> None:
     from .files.writing import write
 
     for shape, stem in shapes:
-        print(f"{write(shape, stem, points)}: {_verdict(shape.scores)}", flush=True)
+        note = (
+            "; the model found no other version of that part"
+            if shape.provenance.get("changed") is False
+            else ""
+        )
+        print(f"{write(shape, stem, points)}: {_verdict(shape.scores)}{note}", flush=True)
 
 
 def _verdict(scores: dict[str, Any]) -> str:

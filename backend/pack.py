@@ -19,6 +19,8 @@ class Pack:
     terms: str
     categories: dict[str, list[str]]
     """By generator."""
+    top_levels: dict[str, list[str]]
+    """By part category: the sets of top-level parts that real shapes have, as `Part.top_level` gives them."""
 
     @classmethod
     def open(cls, folder: Path | None = None) -> "Pack":
@@ -28,7 +30,7 @@ class Pack:
             index = json.loads(path.read_bytes())
             if index["format"] > FORMAT:
                 raise ShapewrightError(f"The model pack {path.parent} needs a newer Shapewright.")
-            return cls(path.parent, index["terms"], dict(index["categories"]))
+            return cls(path.parent, index["terms"], dict(index["categories"]), dict(index["top_levels"]))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ShapewrightError(
                 f"The model pack's index {path} is missing or damaged ({error})."

@@ -80,6 +80,10 @@ class Part:
         """Each label and mesh, in the shape's space."""
         return [(part.label, part.mesh.transformed(part.matrix)) for part in self.walk() if part.mesh]
 
+    def top_level(self) -> str:
+        """The children's labels, sorted, such as `arm arm back base seat`."""
+        return " ".join(sorted(child.label for child in self.children))
+
     def structure(self) -> tuple[Any, ...]:
         """The tree of labels, ignoring order and geometry."""
         return (self.label, tuple(sorted(child.structure() for child in self.children)))
@@ -93,11 +97,11 @@ class Shape:
     generator: str
     seed: int
     root: Part
-    scores: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     """The request, the model pack, and what was redrawn, repaired or resampled."""
     style: list[float] | None = None
     """What the shapes of a part tree's leaves have in common. None in box mode."""
+    scores: dict[str, Any] = field(default_factory=dict)
 
     @property
     def sound(self) -> bool:

@@ -44,7 +44,7 @@ class Body:
             whole = concatenate(closed)
             count = len(set(contact.pieces(closed, touch, gap)))
             return cls(surface, count, solids.signed_volume(whole), solids.centroid(whole))
-        volume, centre, exposed = _on_grid(surface, parts)
+        volume, centre, exposed = _on_grid(parts)
         return cls(surface, len(set(contact.pieces(parts, touch, gap)[exposed])), volume, centre)
 
 
@@ -54,8 +54,9 @@ def _shells(mesh: Mesh) -> list[Mesh]:
     return shells.split(mesh) if len(mesh.faces) else []
 
 
-def _on_grid(surface: Mesh, parts: list[Mesh]) -> tuple[float, np.ndarray, np.ndarray]:
+def _on_grid(parts: list[Mesh]) -> tuple[float, np.ndarray, np.ndarray]:
     """The volume, its centre, and which parts can be seen from outside."""
+    surface = concatenate([shells.capped(part) for part in parts])
     step = np.maximum(surface.extents, 0.05 * surface.extents.max()) / (_CELLS - 3)
     origin = surface.bounds[0] - 1.5 * step
     solid = voxels.fill(voxels.shell(Mesh((surface.vertices - origin) / step, surface.faces), _CELLS))

@@ -10,7 +10,7 @@ def floor_contacts(mesh: Mesh, slack: float) -> np.ndarray:
     """`(n, 2)` points that outline whatever is within `slack` of the lowest point."""
     level = mesh.vertices[:, 2].min() + slack
     below = mesh.vertices[:, 2] <= level
-    edges = mesh.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    edges = mesh.edges
     # Where edges cross the level counts too, or the answer would depend on the tessellation.
     start, end = mesh.vertices[edges[below[edges[:, 0]] != below[edges[:, 1]]].T]
     crossings = start + (end - start) * ((level - start[:, 2]) / (end[:, 2] - start[:, 2]))[:, None]

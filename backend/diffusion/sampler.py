@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .edm import RawNetwork, denoise
 
-_HIGHEST, _LOWEST = 25.0, 0.03
+_HIGHEST = 25.0
 
 
 def noise_levels(steps: int, highest: float, lowest: float, rho: float = 7) -> list[float]:
@@ -47,16 +47,17 @@ def draw(
     churn: float,
     start: Tensor | None = None,
     strength: float = 1.0,
+    lowest: float = 0.03,
 ) -> Tensor:
     """A sample, or with a `strength` under 1 a variation of `start`.
 
     The noise is drawn on the CPU, so that every device gives the same result, to rounding.
     """
     varies = start is not None and strength < 1
-    highest = min(max(math.tan(strength * math.pi / 2), 2 * _LOWEST), _HIGHEST) if varies else _HIGHEST
+    highest = min(max(math.tan(strength * math.pi / 2), 2 * lowest), _HIGHEST) if varies else _HIGHEST
     return sample(
         network,
-        noise_levels(steps, highest, _LOWEST),
+        noise_levels(steps, highest, lowest),
         lambda: torch.randn(shape, generator=random).to(device),
         churn,
         start if varies else None,

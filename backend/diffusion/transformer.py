@@ -1,5 +1,7 @@
 """A transformer that denoises a set of tokens, steered by one condition vector."""
 
+from collections.abc import Container
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -36,12 +38,13 @@ class Transformer(nn.Module):
         self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
         self.output = zeroed(nn.Linear(width, channels))
 
-    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
-        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`."""
+    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor, skip: Container[int] = ()) -> Tensor:
+        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`, less some blocks."""
         condition = condition + self.level(waves(level[:, None], 5))
         modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, 1, -1)).transpose(0, 1)
         tokens = self.embed(noisy)
         tokens = tokens + (self.place[: noisy.shape[1]] + 0.3 * condition[:, None]).to(tokens.dtype)
-        for block in self.blocks:
-            tokens = block(tokens, modulation)
+        for index, block in enumerate(self.blocks):
+            if index not in skip:
+                tokens = block(tokens, modulation)
         return self.output(normalize(tokens))

@@ -88,13 +88,13 @@ def from_json(record: Any, source: str) -> Shape:
             record["generator"],
             int(record["seed"]),
             root,
-            dict(record["scores"]),
             record["provenance"],
             style,
+            dict(record["scores"]),
         )
     except KeyError as error:
         raise ShapewrightError(f"{source} is not a Shapewright shape: it lacks {error}.") from error
-    except (TypeError, ValueError, IndexError, AttributeError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
         raise ShapewrightError(f"{source} is not a Shapewright shape: {error}.") from error
 
 

@@ -89,7 +89,7 @@ def _corner_normals(mesh: Mesh) -> np.ndarray:
         np.radians(_SHARP_DEGREES)
     )
     if mesh.flat is not None:
-        smooth &= mesh.flat[face[mine]] == mesh.flat[face[other]]
+        smooth &= (mine == other) | ~(mesh.flat[face[mine]] | mesh.flat[face[other]])
     sums = csr_array((smooth.astype(float), (mine, face[other]))) @ areas
     return (sums / np.linalg.norm(sums, axis=1, keepdims=True)).reshape(count, corners, 3)
 

@@ -124,7 +124,12 @@ class Loft:
         ladder = np.column_stack([rungs, rungs + 1, -2 - rungs, -1 - rungs])
         faces = np.concatenate([sides, index[0, ladder[:, ::-1]], index[-1, ladder]])
         vertices = rings.reshape(-1, 3)[:, np.argsort(self.order)]
-        return Mesh(vertices, faces, _unwrap(rings, ladder), np.arange(len(faces)) >= len(sides))
+        # Smoothed into the narrow bevels around it, a broad face would look like a pillow.
+        broad = np.outer(
+            np.diff(STATIONS[kept]) > 1, np.abs(np.roll(ring, -1, axis=0) - ring).max(axis=1) > 1.2
+        )
+        flat = np.append(broad, np.ones(2 * len(ladder), bool))
+        return Mesh(vertices, faces, _unwrap(rings, ladder), flat)
 
     def _ring(self, radius: float, detail: float) -> np.ndarray:
         """`(n, 2)` points around the unit section, counter-clockwise."""

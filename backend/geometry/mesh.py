@@ -27,6 +27,11 @@ class Mesh:
         return self.faces[:, QUAD_CORNERS].reshape(-1, 3)
 
     @property
+    def edges(self) -> np.ndarray:
+        """The three directed edges of each triangle, `(3 t, 2) int`."""
+        return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+    @property
     def bounds(self) -> np.ndarray:
         """The lowest and highest corner, `(2, 3) float`."""
         return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)])

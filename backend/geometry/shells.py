@@ -4,7 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .mesh import Mesh
+from .mesh import Mesh, surface_area
+
+_LARGEST_HOLES = 0.3
 
 
 def weld(mesh: Mesh) -> Mesh:
@@ -30,7 +32,23 @@ def compact(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
 def split(mesh: Mesh) -> list[Mesh]:
     """The sets of triangles that hang together by shared vertices."""
     faces = mesh.triangles
-    shell = components(len(mesh.vertices), faces[:, [0, 1, 1, 2]].reshape(-1, 2))[faces[:, 0]]
+    shell = components(len(mesh.vertices), mesh.edges)[faces[:, 0]]
     order = np.argsort(shell, kind="stable")
     groups = np.split(faces[order], np.flatnonzero(np.diff(shell[order])) + 1)
     return [compact(mesh.vertices, group) for group in groups]
+
+
+def capped(shell: Mesh) -> Mesh:
+    """With a fan across each hole, wound any way. A sheet or a bowl is mostly hole, and stays open."""
+    count = len(shell.vertices)
+    keys, uses = np.unique(np.sort(shell.edges, axis=1) @ [count, 1], return_counts=True)
+    rim = np.column_stack(np.divmod(keys[uses == 1], count))
+    if not len(rim):
+        return shell
+    hole = np.unique(components(count, rim)[rim[:, 0]], return_inverse=True)[1]
+    middles = np.zeros((hole.max() + 1, 3))
+    np.add.at(middles, hole, shell.vertices[rim].mean(axis=1) / np.bincount(hole)[hole, None])
+    caps = Mesh(np.concatenate([shell.vertices, middles]), np.column_stack([rim, count + hole]))
+    if surface_area(caps) > _LARGEST_HOLES * surface_area(shell):
+        return shell
+    return Mesh(caps.vertices, np.concatenate([shell.triangles, caps.faces]))

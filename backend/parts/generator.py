@@ -16,7 +16,9 @@ from .nodes import DEPTHS, Nodes, empty_root, label_index, place, tabulate, to_p
 from .patterns import expand, twin_sets
 from .prior import CodePrior
 
-_STEPS, _CHURN = 14, 0.3
+_STEPS, _CHURN = 14, 0.0
+_BLUR = 0.5
+"""At full strength. Seen sharply, a thick back would nearly always come back as one cushion."""
 
 CodeSource = Callable[[Nodes, int], Tensor]
 """Gives a depth's code for the tree grown so far."""
@@ -42,10 +44,13 @@ class TreeGenerator:
     def regrow(self, root: Part, targets: list[Part], random: torch.Generator, strength: float = 1.0) -> None:
         """Replace what is below the targets, which must include their twins. Nothing else changes."""
         codes = self.encode(root)
+        rerolled = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
 
         def from_prior(nodes: Nodes, depth: int) -> Tensor:
             tree, level = torch.tensor([[0], [depth]], device=self.device)
-            denoiser = self.prior.given(nodes, self._category(root), tree, level)
+            blur = torch.tensor([_BLUR * strength**2 * (depth in rerolled)], device=self.device)
+            noise = torch.randn(nodes.place.shape, generator=random).to(self.device)
+            denoiser = self.prior.given(nodes, self._category(root), tree, level, blur, noise)
             start = codes[:, depth, None]
             return draw(denoiser, tuple(start.shape), self.device, random, _STEPS, _CHURN, start, strength)[
                 :, 0
@@ -81,6 +86,7 @@ class TreeGenerator:
             level = [child for part in level for child in part.children]
         joinery.remove_buried(root, targets)
         joinery.join(root, {leaf for target in targets for leaf in target.leaves()}, adjacent)
+        joinery.remove_buried(root, targets, share=0.99)  # A part may have grown right over another.
         for target in targets:
             for part in target.walk():
                 part.name_children()

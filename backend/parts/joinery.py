@@ -18,8 +18,8 @@ _PREDICTED_REACH = 0.07
 """The same for parts predicted to be adjacent, and for a part that touches nothing."""
 _DEEPEST_TENON = 0.045
 _SET_BACK = 0.001
-_REVEAL = 0.0025
-_LOOSE_FITTING = {"door", "drawer", "cushion"}
+_REVEAL, _WIDEST_SLIT = 0.006, 0.09
+LOOSE_FITTING = {"door", "drawer", "cushion"}
 _SIDES = np.array([-1.0, 1.0])
 _LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
 _FINE_LATTICE = np.array(list(itertools.product(np.linspace(-0.97, 0.97, 5), repeat=3)))
@@ -100,13 +100,13 @@ class Boxes:
         return points
 
 
-def remove_buried(root: Part, within: Collection[Part]) -> None:
+def remove_buried(root: Part, within: Collection[Part], share: float = 0.85) -> None:
     """Below these parts, drop leaves that lie inside larger ones, duplicates included, and emptied groups."""
     leaves = root.leaves()
     boxes = Boxes([leaf.box for leaf in leaves])
     rank = np.argsort(np.argsort(boxes.half.prod(axis=1).round(9), kind="stable"))
     points = boxes.centre[:, None] + (_FINE_LATTICE * boxes.half[:, None]) @ boxes.axes.swapaxes(1, 2)
-    hidden = (boxes.holds(points) & (rank[:, None] < rank)[..., None]).any(axis=1).mean(axis=1) > 0.85
+    hidden = (boxes.holds(points) & (rank[:, None] < rank)[..., None]).any(axis=1).mean(axis=1) > share
     gone = {leaf for leaf, buried in zip(leaves, hidden, strict=True) if buried}
     for part in within:
         part.prune(gone.__contains__)
@@ -118,7 +118,7 @@ def join(root: Part, free: Collection[Part], adjacent: Collection[tuple[Part, Pa
     index = {leaf: number for number, leaf in enumerate(leaves)}
     boxes = Boxes([leaf.box for leaf in leaves])
     movable = np.array([leaf in free for leaf in leaves])
-    loose = np.array([leaf.label in _LOOSE_FITTING for leaf in leaves])
+    loose = np.array([leaf.label in LOOSE_FITTING for leaf in leaves])
     twins = np.array([-1 - number if leaf.twins is None else leaf.twins for leaf, number in index.items()])
     longest = root.layout.size.max()
     reach = np.full((len(leaves),) * 2, _REACH * longest)
@@ -130,25 +130,22 @@ def join(root: Part, free: Collection[Part], adjacent: Collection[tuple[Part, Pa
     def grow(amounts: np.ndarray) -> None:
         boxes.grow(_shared_by_twins(boxes, twins, amounts) * movable[:, None, None])
 
-    grow(
-        -_REVEAL
-        * (loose & (boxes.half.min(axis=1) > _REVEAL))[:, None, None]
-        * np.array([[1, 1], [0, 0], [1, 1]])
-    )
+    if loose.any():
+        grow(_reveals(boxes, loose))
     grow(_to_floor(boxes, root.layout))
     grow(_tenons(boxes, reach))
     for _ in leaves:
         pieces, piece = connected_components(boxes.overlapping())
-        bridge = (
-            _bridge(boxes, (piece[:, None] != piece) & movable[:, None], _PREDICTED_REACH * longest)
-            if pieces > 1
-            else None
-        )
+        apart = (piece[:, None] != piece) & movable[:, None]
+        # Loose parts keep their reveal if anything else will hold them.
+        options = (apart & ~np.outer(loose, loose), apart & (twins[:, None] != twins))
+        bridges = (_bridge(boxes, pairs, _PREDICTED_REACH * longest) for pairs in options if pairs.any())
+        bridge = next((each for each in bridges if each is not None), None)
         if bridge is None:
             break
         grow(bridge)
     for _ in range(5):
-        flush = _flush(boxes, movable, root.layout.low[2])
+        flush = flush_faces(boxes, movable, root.layout.low[2])
         if not flush.any():
             break
         grow(-_SET_BACK * flush)
@@ -166,6 +163,16 @@ def _shared_by_twins(boxes: Boxes, twins: np.ndarray, amounts: np.ndarray) -> np
     alike = same[..., None, None] & (np.abs(offset[:, None] - offset[None]) < 0.002)
     shared = np.where(alike, amounts[None], 0)
     return np.take_along_axis(shared, np.abs(shared).argmax(axis=1, keepdims=True), axis=1)[:, 0]
+
+
+def _reveals(boxes: Boxes, loose: np.ndarray) -> np.ndarray:
+    """Doors, drawers and cushions that are side by side meet at an even, visible gap."""
+    gaps = boxes.distances() - 2 * boxes.bite[..., None, None]
+    near = np.outer(loose, loose)[..., None, None] & (
+        np.abs(gaps) < np.minimum(_WIDEST_SLIT, boxes.half[:, None, :, None] / 2)
+    )
+    nearest = np.where(near, gaps, np.inf).min(axis=1)
+    return np.where(np.isfinite(nearest), (nearest - _REVEAL) / 2, 0) * np.array([[1], [0], [1]])
 
 
 def _to_floor(boxes: Boxes, whole: Box) -> np.ndarray:
@@ -204,8 +211,6 @@ def _bridge(boxes: Boxes, apart: np.ndarray, reach: float) -> np.ndarray | None:
         return np.where(cost <= cost.min() + 1e-6, distances, 0).max(axis=1)
     # Boxes that meet only at an edge have to grow on two faces.
     first, second = np.nonzero(apart)
-    if not len(first):
-        return None
     target = np.einsum(
         "px,pxa->pa", boxes.meeting_points(first, second)[:, 13] - boxes.centre[first], boxes.axes[first]
     )
@@ -222,7 +227,7 @@ def _bridge(boxes: Boxes, apart: np.ndarray, reach: float) -> np.ndarray | None:
     return amounts
 
 
-def _flush(boxes: Boxes, movable: np.ndarray, floor: float) -> np.ndarray:
+def flush_faces(boxes: Boxes, movable: np.ndarray, floor: float) -> np.ndarray:
     """Faces that share a plane with an overlapping, larger box's face, where they would z-fight."""
     normals, planes = boxes.normals.reshape(-1, 6, 3), boxes.planes.reshape(-1, 6)
     parallel = np.einsum("ifx,jgx->ijfg", normals, normals) > 0.99999

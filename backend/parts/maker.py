@@ -8,12 +8,15 @@ import numpy as np
 import torch
 
 from ..geometry.loft import Loft
+from ..requests import Resample
 from ..shape import Part
 from . import meshing
 from .generator import TreeGenerator
 from .shaping import Shaper, reoriented
 
 Style = list[float] | None
+_TRIES_FOR_A_NEW_STRUCTURE = 4
+"""Most real bases are four plain legs, but whoever rolls those again wants something else."""
 
 
 class PartMaker:
@@ -44,14 +47,16 @@ class PartMaker:
         style: Style,
         detail: float,
         random: torch.Generator,
-        strength: float,
-        shape_only: bool,
+        request: Resample,
     ) -> None:
         """Replace the targets in place."""
-        earlier = _lofts_by_label(targets)
-        if not shape_only:
-            self.trees.regrow(root, targets, random, strength)
-        self._finish(root, targets, style, detail, random, earlier, strength)
+        earlier, structure = _lofts_by_label(targets), root.structure()
+        insists = request.strength == 1 and not request.raw and any(target.children for target in targets)
+        for _ in range(0 if request.shape_only else _TRIES_FOR_A_NEW_STRUCTURE if insists else 1):
+            self.trees.regrow(root, targets, random, request.strength)
+            if root.structure() != structure:
+                break
+        self._finish(root, targets, style, detail, random, earlier, request.strength)
 
     def blend(
         self,

@@ -18,7 +18,7 @@ SLOTS = 8
 """The most patterns under one parent."""
 PLACE, LAYOUT, FLAGS = 9, 12, 12
 CENTRE, REACH, LOG_SIZE, TURN = (slice(start, start + 3) for start in range(0, LAYOUT, 3))
-_THINNEST = 0.008
+_THINNEST = 0.012
 
 
 @dataclass

@@ -1,15 +1,18 @@
 """Diffusion over the per-depth codes, in place of the paper's unit Gaussian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor, nn
 
 from ..diffusion.edm import RawNetwork
 from ..diffusion.transformer import Transformer
+from ..layers import zeroed
 from ..mixture import Mixture
 from ..weights import Network
 from .network import Context
 from .nodes import DEPTHS, Nodes
+
+MOST_BLUR = 0.6
 
 
 class CodePrior(Network):
@@ -23,7 +26,7 @@ class CodePrior(Network):
         labels: list[str]
         code: int = 40
         width: int = 192
-        depth: int = 4
+        depth: int = 6
         prompt_width: int = 0
 
     def __init__(self, config: Config) -> None:
@@ -32,8 +35,17 @@ class CodePrior(Network):
         self.depth = nn.Embedding(DEPTHS, config.width)
         self.transformer = Transformer(1, config.code, config.width, config.depth)
         self.log_sizes = Mixture(len(config.categories), 3)
+        self.blur = zeroed(nn.Linear(1, config.width, bias=False))
 
-    def given(self, nodes: Nodes, category: Tensor, tree: Tensor, depth: Tensor) -> RawNetwork:
-        """The denoiser of `(n, 1, code)` codes, for these `(n,)` trees and depths."""
-        condition = 0.5 * self.context(nodes, category)[tree, depth] + self.depth(depth)
+    def given(
+        self, nodes: Nodes, category: Tensor, tree: Tensor, depth: Tensor, blur: Tensor, noise: Tensor
+    ) -> RawNetwork:
+        """The denoiser of `(n, 1, code)` codes, for these `(n,)` trees and depths.
+
+        Each tree's boxes are seen through `noise` times its `blur`. The more blur, the less a
+        box's exact proportions decide what is put in it.
+        """
+        seen = replace(nodes, place=nodes.place + blur[nodes.tree, None] * noise)
+        context = self.context(seen, category)[tree, depth]
+        condition = 0.5 * context + self.depth(depth) + self.blur(5 * blur[tree, None])
         return lambda noisy, level: self.transformer(noisy, level, condition)

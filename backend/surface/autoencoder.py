@@ -32,6 +32,11 @@ def scatter(grid: Tensor, side: int) -> Tensor:
     return cubes.reshape(b, x * side, y * side, z * side, -1)
 
 
+def unit_scale(latents: Tensor) -> Tensor:
+    """Each half's latents at one scale, so that the encoder cannot outgrow the noise it is trained under."""
+    return functional.rms_norm(latents, latents.shape[1:])
+
+
 class Convolution(Hidden):
     """A 3 x 3 x 3 convolution whose kernel is kept as a matrix, as Muon needs."""
 
@@ -98,9 +103,7 @@ class Autoencoder(Network):
     def encode(self, occupancy: Tensor) -> Tensor:
         """`(b, *HALF)` shares of each cell that are solid, to `(b, TOKENS, channels)`."""
         grid = self.encoder(gather(self.patches(gather(2 * occupancy[..., None] - 1, 4)), 2))
-        latents = gather(self.to_latent(grid).float(), 2).flatten(1, 3)
-        # A fixed scale, so that the encoder cannot outgrow the noise that it is trained under.
-        return functional.rms_norm(latents, latents.shape[1:])
+        return unit_scale(gather(self.to_latent(grid).float(), 2).flatten(1, 3))
 
     def decode(self, latents: Tensor) -> Tensor:
         """Latents to the field's `(b, *HALF)` spline coefficients."""

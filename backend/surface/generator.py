@@ -10,12 +10,14 @@ from ..diffusion.sampler import draw
 from ..errors import ShapewrightError
 from ..geometry.mesh import Mesh
 from . import field
-from .autoencoder import TOKENS, Autoencoder
+from .autoencoder import TOKENS, Autoencoder, unit_scale
 from .denoiser import Denoiser
 from .meshing import contour, fitted, smoothed, without_crumbs
 
 CELLS = 128
 _STEPS, _CHURN = 24, 1.0
+_LOWEST_NOISE = 0.2
+"""The decoder is trained to remove this much itself."""
 
 
 class SurfaceGenerator:
@@ -41,14 +43,9 @@ class SurfaceGenerator:
         condition = denoiser.conditions(*asked)
         shape = (1, (1 + asymmetric) * TOKENS, denoiser.config.channels)
         tokens = draw(
-            lambda x, level: denoiser.transformer(x, level, condition),
-            shape,
-            self.device,
-            random,
-            _STEPS,
-            _CHURN,
+            denoiser.guided(condition), shape, self.device, random, _STEPS, _CHURN, lowest=_LOWEST_NOISE
         )
-        mesh = contour(sample_field(self.autoencoder, denoiser.restore(tokens)[0]))
+        mesh = contour(sample_field(self.autoencoder, unit_scale(denoiser.restore(tokens)[0])))
         if mesh is None:
             raise ShapewrightError(f"The model drew an empty {category}. Try another seed.")
         mesh, crumbs = without_crumbs(mesh) if tidy else (mesh, 0)

@@ -37,7 +37,7 @@ def without_crumbs(mesh: Mesh) -> tuple[Mesh, int]:
 
 def smoothed(mesh: Mesh) -> Mesh:
     """Less the ripple of the training grid, by Taubin's filter. What lies on the cube's walls stays there."""
-    count, edges = len(mesh.vertices), mesh.faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).T
+    count, edges = len(mesh.vertices), mesh.edges.T
     neighbours = csr_array((1 / np.bincount(edges[0])[edges[0]], edges), shape=(count, count))
     vertices, free = mesh.vertices, np.abs(mesh.vertices - 0.5) < 0.5 - 1e-6
     for step in (0.6, -0.6) * _SMOOTHING_ROUNDS:

@@ -34,7 +34,7 @@ def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -
         started = time.perf_counter()
         roots = list(itertools.islice((_by_rejection if single else _directly)(engine, shape), _RESAMPLES))
         seconds += time.perf_counter() - started
-        alike = [root for root in known if _top_level(root) == _top_level(shape.root)][:_RESAMPLES]
+        alike = [root for root in known if root.top_level() == shape.root.top_level()][:_RESAMPLES]
         own = [Cloud(boxes(root)) for root in roots]
         clouds += own
         rows.append(
@@ -54,10 +54,6 @@ def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -
         real.pointnet.features(clouds), real.pointnet.features(real.clouds(category, test=True))
     )
     return figures | (_measure_bases(engine, shapes) if category == "chair" and not single else {})
-
-
-def _top_level(root: Part) -> list[str]:
-    return sorted(child.label for child in root.children)
 
 
 def _directly(engine: Engine, shape: Shape) -> Iterator[Part]:

@@ -54,7 +54,8 @@ def evaluate(
         else:
             figures = _measure_samples(engine, real, generator, category, count, out)
         yield {"generator": generator, "category": category} | {
-            name: round(float(value), 3) for name, value in figures.items()
+            name: value if isinstance(value, int) else round(float(value), 3)
+            for name, value in figures.items()
         }
 
 

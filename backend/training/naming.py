@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.box import Box
+from ..parts.flaws import wall_cover
 from ..shape import Part
 from .partnet import Source
 
@@ -215,13 +216,7 @@ def _cabinet_member(form: Form, names: list[str]) -> str:
 
 def _covered(leaves: list[Part], box: Box, axis: int, side: int) -> float:
     """The share of one wall of the box that has a leaf just behind it."""
-    across = np.arange(3) != axis
-    points = np.stack(np.meshgrid(*[np.linspace(-0.85, 0.85, 9)] * 2), axis=-1).reshape(-1, 2)
-    hit = np.zeros(len(points), bool)
-    for form in (Form.of(leaf.box, box) for leaf in leaves):
-        if box.size[axis] * (1 - max(side * form.low[axis], side * form.high[axis])) / 2 < 0.07:
-            hit |= ((points > form.low[across]) & (points < form.high[across])).all(axis=1)
-    return float(hit.mean())
+    return sum(wall_cover(leaves, box, axis, side).values())
 
 
 NAMERS = {"chair": chair, "table": table, "storage": storage}

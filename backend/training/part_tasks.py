@@ -8,16 +8,21 @@ from torch.nn import functional
 from torch.nn.functional import binary_cross_entropy_with_logits as flag_error
 
 from ..diffusion import edm
+from ..geometry.loft import Loft
 from ..parts import edges
 from ..parts.loft_prior import LoftPrior, to_vectors
 from ..parts.network import Children, Parents, TreeNetwork
 from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
-from ..parts.prior import CodePrior
+from ..parts.prior import MOST_BLUR, CodePrior
 from .loop import Task
 from .tree_batches import TreeBatches, blurred, jitter
 from .tree_cache import TreeCache
 
 _KL_WEIGHT = 0.025
+_LEAST_FULLNESS = dict.fromkeys(["shelf", "mount", "top", "mattress", "side_panel"], 0.72) | dict.fromkeys(
+    ["door", "drawer", "divider", "carcass", "stile", "back_panel", "top_panel", "bottom_panel"], 0.9
+)
+"""Pieces are named by size and place alone, so one that fills less of its box is no door or shelf."""
 
 
 class TreeTask(Task):
@@ -116,6 +121,7 @@ class PriorTask(Task):
     def __init__(self, network: CodePrior, autoencoder: TreeNetwork, cache: TreeCache) -> None:
         self.network, self.autoencoder = network, autoencoder
         self.trees = TreeBatches(cache, network.device)
+        self.top_levels = cache.top_levels()
         sizes = cache.nodes.place[cache.nodes.depth == 0, 3:6]
         for index in range(len(cache.categories)):
             network.log_sizes.fit(index, sizes[(cache.category == index) & ~cache.test])
@@ -124,15 +130,19 @@ class PriorTask(Task):
         """The EDM loss at every depth that each tree reaches, at four noise levels each."""
         nodes, category = self.trees.draw(batch, test, swaps=0.15)
         with torch.no_grad():
-            codes, _ = self.autoencoder.encoder(nodes, batch, noise=1)
+            # Means, not samples: most of the posterior's noise is in unused numbers, and drowns the signal.
+            codes, _ = self.autoencoder.encoder(nodes, batch, noise=0)
         reached = (
             (nodes.tree * DEPTHS + nodes.depth)[nodes.depth < self.autoencoder.coded_depths]
             .unique()
             .repeat(4)
         )
         tree, depth = reached // DEPTHS, reached % DEPTHS
-        denoiser = self.network.given(blurred(nodes), category, tree, depth)
-        return {"denoising": edm.loss(denoiser, codes[tree, depth, None], -0.5, 1.0)}
+        blur = MOST_BLUR * (2 * torch.rand(batch, device=tree.device) - 1).clamp(min=0)
+        denoiser = self.network.given(
+            blurred(nodes), category, tree, depth, blur, torch.randn_like(nodes.place)
+        )
+        return {"denoising": edm.loss(denoiser, codes[tree, depth, None], -0.3, 0.9)}
 
 
 class LoftTask(Task):
@@ -144,13 +154,20 @@ class LoftTask(Task):
         self.network = network
         self.rows = {name: column.to(network.device) for name, column in cache.lofts.items()}
         self.vectors = to_vectors(self.rows["code"].float())
+        fullness = torch.tensor(
+            [Loft.from_code(code).fullness for code in cache.lofts["code"].float().numpy()]
+        )
+        least = torch.tensor([_LEAST_FULLNESS.get(label, 0) for label in cache.labels])
+        self.usable = (fullness > least[cache.lofts["label"]]).to(network.device)
         for index in range(len(cache.categories)):
             members = (self.rows["category"] == index) & ~self.rows["test"]
             network.styles.fit(index, self.rows["style"][members].float())
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """The EDM loss. The conditions are blurred, since generated boxes differ from real pieces'."""
-        picked = torch.multinomial((self.rows["test"] == test).float(), batch, replacement=True)
+        picked = torch.multinomial(
+            (self.usable & (self.rows["test"] == test)).float(), batch, replacement=True
+        )
         category, label, place, style = (
             self.rows[name][picked] for name in ("category", "label", "place", "style")
         )

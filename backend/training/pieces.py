@@ -42,7 +42,7 @@ def to_part(piece: Mesh) -> Part:
     box = box_of(piece)
     unit = Mesh(box.to_unit(piece.vertices), piece.faces)
     natural = box.size.argmax() if is_rod(box.size) else box.size.argmin()
-    lofts = [loft for axis in range(3) if (loft := envelope(unit, axis))]
+    lofts = [loft for axis in range(3) if (loft := envelope(unit, axis)) and loft.fullness > 1e-3]
     if not lofts:
         return Part("", box)
     loft = min(lofts, key=lambda loft: loft.fullness * (0.95 if loft.axis == natural else 1))
@@ -56,7 +56,7 @@ def to_part(piece: Mesh) -> Part:
 def envelope(unit: Mesh, axis: int) -> Loft | None:
     """The loft around a mesh that fills the box from -1 to 1; None if a station misses it."""
     vertices = unit.vertices[:, Loft(axis).order]
-    start, end = vertices[unit.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).T]
+    start, end = vertices[unit.edges.T]
     sections, roundness = [], []
     for station in STATIONS.clip(-0.99, 0.99):
         crossing = (start[:, 0] < station) != (end[:, 0] < station)

@@ -23,8 +23,8 @@ RECIPES: dict[str, dict[str, Stage]] = {
         "surface_autoencoder": Stage(Schedule(28, 16, 3e-3)),
         "surface_denoiser": Stage(Schedule(75, 128, 1.5e-3), copies=8),
         "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
-        "part_prior": Stage(Schedule(7, 256, 2e-3)),
-        "part_lofts": Stage(Schedule(3, 512, 2e-3)),
+        "part_prior": Stage(Schedule(16, 256, 3e-3, 0.02)),
+        "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
     },
     # Under 25 minutes in all, no stage over 9, and no weights file over 16 MiB.
     "cuda": {
@@ -34,11 +34,10 @@ RECIPES: dict[str, dict[str, Stage]] = {
         "part_prior": Stage(Schedule(2, 1024, 2e-3)),
         "part_lofts": Stage(Schedule(0.5, 2048, 2e-3)),
     },
-    # The ablation: one code for the whole tree, as in StructureNet. It can generate, but not resample.
+    # The ablation: one code for the whole tree, as in StructureNet. It makes boxes only.
     "single_latent": {
-        "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15), {"single_latent": True, "code": 80}),
-        "part_prior": Stage(Schedule(7, 256, 2e-3)),
-        "part_lofts": Stage(Schedule(3, 512, 2e-3)),
+        "part_trees": Stage(Schedule(15, 160, 2e-3, 0.15), {"single_latent": True, "code": 80}),
+        "part_prior": Stage(Schedule(3, 256, 3e-3, 0.02)),
     },
     # Seconds of training on tiny networks: checks the data and the machine, and makes nothing usable.
     "rehearsal": {

@@ -129,11 +129,13 @@ def _record(pack: Path, task: Task, training: dict[str, object]) -> None:
     index: dict[str, Any] = (
         json.loads(path.read_bytes())
         if path.exists()
-        else {"format": 1, "terms": _TERMS, "categories": {}, "training": {}}
+        else {"format": 1, "terms": _TERMS, "categories": {}, "top_levels": {}, "training": {}}
     )
     if isinstance(network, Denoiser | CodePrior):
         index["categories"]["surface" if isinstance(network, Denoiser) else "parts"] = (
             network.config.categories
         )
+    if isinstance(task, PriorTask):
+        index["top_levels"] = task.top_levels
     index["training"][network.NAME] = training | {"parameters": sum(p.numel() for p in network.parameters())}
     write_atomically(path, (json.dumps(index, indent=2) + "\n").encode())

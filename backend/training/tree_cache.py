@@ -1,6 +1,7 @@
 """The part generator's training data: folded trees, and the lofts of real parts."""
 
 import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,22 @@ class TreeCache:
     nodes: Nodes
     lofts: dict[str, Tensor]
     """One row per real part: category, label, place, style, code and test."""
+
+    def top_levels(self) -> dict[str, list[str]]:
+        """For each category, the sets of top-level labels that three or more training trees have."""
+        tops = self.nodes.select((self.nodes.depth == 1) & ~self.test[self.nodes.tree])
+        labels: dict[int, list[str]] = defaultdict(list)
+        for tree, label, copies in zip(
+            tops.tree.tolist(), tops.label.tolist(), tops.counts.prod(1).tolist(), strict=True
+        ):
+            labels[tree] += [self.labels[label]] * copies
+        seen = Counter(
+            (self.categories[self.category[tree]], " ".join(sorted(names))) for tree, names in labels.items()
+        )
+        return {
+            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= 3]
+            for name in self.categories
+        }
 
     def save(self, path: Path) -> None:
         """Write the cache as safetensors."""
