@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from ..atomic import write_atomically
 from ..parts.nodes import Nodes
+
+_NARROW = {torch.int64: torch.int32, torch.float32: torch.float16}
 
 
 @dataclass
@@ -47,7 +50,10 @@ class TreeCache:
     def save(self, path: Path) -> None:
         """Write the cache as safetensors."""
         tensors = {"category": self.category, "test": self.test}
-        tensors |= {f"nodes/{name}": column for name, column in self.nodes.tensors().items()}
+        tensors |= {
+            f"nodes/{name}": column.to(_NARROW.get(column.dtype, column.dtype))
+            for name, column in self.nodes.tensors().items()
+        }
         tensors |= {f"lofts/{name}": column for name, column in self.lofts.items()}
         header = {"categories": self.categories, "labels": self.labels, "report": self.report}
         write_atomically(path, save(tensors, {"header": json.dumps(header)}))
@@ -61,4 +67,8 @@ class TreeCache:
             for key in file.keys():  # noqa: SIM118
                 table, _, name = key.rpartition("/")
                 tables[table][name] = file.get_tensor(key)
-        return cls(**header, **tables[""], nodes=Nodes(**tables["nodes"]), lofts=tables["lofts"])
+        wide = {narrow: wide for wide, narrow in _NARROW.items()}
+        nodes = {
+            name: column.to(wide.get(column.dtype, column.dtype)) for name, column in tables["nodes"].items()
+        }
+        return cls(**header, **tables[""], nodes=Nodes(**nodes), lofts=tables["lofts"])

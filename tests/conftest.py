@@ -1,0 +1,33 @@
+import os
+
+import pytest
+import torch
+
+from backend.engine import Engine
+from backend.requests import Generate
+from tools.blender import empty_scene, extension
+
+torch.set_num_threads(min(2, os.cpu_count()))
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return Engine(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def chair(engine):
+    return engine.generate(Generate("chair", seed=3))
+
+
+@pytest.fixture(scope="session")
+def installed():
+    with extension(prefix="shape wright Стол ") as api:
+        yield api
+
+
+@pytest.fixture
+def api(installed):
+    """The scripting API of the built zip, installed in the real bpy, with an empty scene."""
+    empty_scene()
+    return installed

@@ -1,0 +1,44 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from backend.geometry.box import Box, rotation_matrix
+from backend.geometry.loft import Loft
+from backend.shape import Part
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def box(centre, size, turn=(0, 0, 0)):
+    return Box(np.array(centre, float), np.array(size, float), rotation_matrix(np.array(turn, float)))
+
+
+def block(centre, size, turn=(0, 0, 0)):
+    placed = box(centre, size, turn)
+    return Loft().mesh(placed.size).transformed(placed.frame)
+
+
+def group(label, children):
+    return Part(label, Box.enclosing(child.box for child in children), children)
+
+
+def plain_table(gap=0.0, width=1.2):
+    """Four legs and a top, with the legs this far short of it."""
+    legs = [
+        Part("leg", box((x * (width / 2 - 0.1), y * 0.3, (0.7 - gap) / 2), (0.05, 0.05, 0.7 - gap)))
+        for x in (-1, 1)
+        for y in (-1, 1)
+    ]
+    return group("table", [group("base", legs), Part("top", box((0, 0, 0.72), (width, 0.8, 0.04)))])
+
+
+def command(*arguments, status=0):
+    """Run the `shapewright` command."""
+    result = subprocess.run(
+        [sys.executable, "-m", "backend", *map(str, arguments)], cwd=ROOT, capture_output=True, text=True
+    )
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    return result

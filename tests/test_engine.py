@@ -1,0 +1,229 @@
+"""The shipped weights, on consecutive seeds."""
+
+import itertools
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial import KDTree
+
+from backend.engine import Engine
+from backend.errors import ShapewrightError
+from backend.files.shape_json import to_json
+from backend.geometry.mesh import area_vectors, concatenate
+from backend.geometry.solids import to_manifold
+from backend.pack import BUNDLED, Pack
+from backend.requests import Generate, Resample
+from backend.training.categories import CATEGORIES
+from backend.training.distances import Cloud, chamfer
+
+MADE = Pack.open().categories
+
+
+def assert_placed(shape):
+    whole = concatenate(shape.meshes())
+    assert [*whole.bounds.mean(axis=0)[:2], whole.bounds[0, 2]] == pytest.approx([0, 0, 0], abs=1e-6)
+    assert 0.5 < np.prod(whole.extents / CATEGORIES[shape.category].size) ** (1 / 3) < 2
+
+
+def outside(shape, path):
+    """All that is stored for the parts that are not at or below the path."""
+    record = to_json(shape)
+    parts = [part for part in record["parts"] if not f"{part['path']}/".startswith(f"{path}/")]
+    return [part | {"mesh": record["meshes"][part["mesh"]]} if "mesh" in part else part for part in parts]
+
+
+@pytest.mark.parametrize("category", MADE["parts"])
+def test_part_shapes_are_sound_closed_and_real_sized(engine, category):
+    shapes = [engine.generate(Generate(category, "parts", seed)) for seed in range(12)]
+    assert all(shape.sound for shape in shapes)
+    assert len({shape.root.structure() for shape in shapes}) > 3
+    for shape in shapes:
+        assert_placed(shape)
+        assert all(to_manifold(mesh).volume() > 0 for mesh in shape.meshes())
+        heights = [mesh.bounds[0, 2] for mesh in shape.meshes()]
+        assert not [height for height in heights if 1e-6 < height < 0.002]
+        assert len(shape.root.paths()) == len(list(shape.root.walk()))
+
+
+@pytest.mark.parametrize("category", MADE["surface"])
+def test_surfaces_are_sound_closed_and_within_budget(engine, category):
+    shape = engine.generate(Generate(category, "surface", faces=6000))
+    assert shape.sound
+    assert_placed(shape)
+    assert to_manifold(shape.root.mesh).num_tri() <= 6000
+
+
+def test_chairs_have_the_documented_parts_and_face_the_front(engine):
+    for seed in range(20):
+        shape = engine.generate(Generate("chair", seed=seed))
+        parts = shape.root.paths()
+        assert (
+            parts["chair/base"].box.centre[2]
+            < parts["chair/seat"].box.centre[2]
+            < parts["chair/back"].box.centre[2]
+        )
+        assert parts["chair/back"].box.centre[1] > parts["chair/seat"].box.centre[1]
+        assert sum(len(mesh.faces) for mesh in shape.meshes()) < 10_000
+
+
+def test_symmetry_is_exact_and_twins_share_meshes(engine):
+    exact = 0
+    for seed in range(10):
+        shape = engine.generate(Generate("chair", seed=seed))
+        points = concatenate(shape.meshes()).vertices
+        exact += KDTree(points).query(points * [-1, 1, 1])[0].max() < 1e-6
+        assert (
+            len({leaf.mesh for leaf in shape.root.leaves()}) < len(shape.root.leaves())
+            or len(shape.root.leaves()) < 6
+        )
+    assert exact >= 9
+
+
+@pytest.mark.parametrize("category", MADE["parts"])
+def test_no_part_is_buried_and_no_faces_z_fight(engine, category):
+    for seed in range(12):
+        meshes = engine.generate(Generate(category, "parts", seed, look="boxes")).meshes()
+        solids = [to_manifold(mesh) for mesh in meshes]
+        for (a, first), (b, second) in itertools.permutations(zip(meshes, solids, strict=True), 2):
+            assert (first - second).volume() > 0
+            if (first ^ second).volume() > 1e-8:
+                normals, others = (area_vectors(mesh)[::2] for mesh in (a, b))
+                normals, others = (
+                    each / np.linalg.norm(each, axis=1, keepdims=True) for each in (normals, others)
+                )
+                offsets = np.einsum(
+                    "ix,ijx->ij", normals, a.vertices[a.faces[:, :1]] - b.vertices[b.faces[:, 0]]
+                )
+                flush = (normals @ others.T > 0.999999) & (np.abs(offsets) < 1e-4)
+                assert not flush[a.vertices[a.faces, 2].max(axis=1) > 1e-4].any()
+
+
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_a_seed_repeats_and_a_size_is_met(engine, generator):
+    request = Generate("table", generator, 5, size=(1.6, 0.8, 0.75))
+    shape = engine.generate(request)
+    assert to_json(shape) == to_json(engine.generate(request))
+    assert to_json(shape)["meshes"] != to_json(engine.generate(replace(request, seed=6)))["meshes"]
+    assert concatenate(shape.meshes()).extents == pytest.approx(request.size, abs=1e-6)
+
+
+def test_a_table_twice_as_wide_does_not_have_legs_twice_as_wide(engine):
+    def leg_width(width):
+        shapes = [
+            engine.generate(Generate("table", seed=seed, size=(width, 0.8, 0.75))) for seed in range(16)
+        ]
+        return np.median(
+            [leaf.box.size[0] for shape in shapes for leaf in shape.root.leaves() if leaf.label == "leg"]
+        )
+
+    assert leg_width(2.0) < 1.5 * leg_width(1.0)
+
+
+def test_raw_is_the_first_draw_and_boxes_are_boxes(engine):
+    shape = engine.generate(Generate("chair", raw=True, look="boxes"))
+    assert shape.provenance["draws"] == 1
+    assert {len(mesh.faces) for mesh in shape.meshes()} == {6}
+
+
+@pytest.mark.parametrize("path", ["chair/back", "chair/seat", "chair/base"])
+def test_resampling_changes_one_part_and_nothing_else(engine, chair, path):
+    before = to_json(chair)
+    for seed in range(5):
+        new = engine.resample(chair, Resample([path], seed))
+        assert new.sound
+        assert outside(new, path) == outside(chair, path)
+        assert to_json(new)["meshes"] != before["meshes"]
+    assert to_json(chair) == before
+
+
+def test_a_part_turns_from_one_piece_to_several_and_back(engine, chair):
+    shape, kinds = chair, []
+    for seed in range(25):
+        shape = engine.resample(shape, Resample(["chair/back"], seed))
+        kinds.append("s" if shape.root.paths()["chair/back"].children else "1")
+    assert "1s" in "".join(kinds) and "s1" in "".join(kinds)
+    assert shape.root.paths()["chair/back"].layout.corners == pytest.approx(
+        chair.root.paths()["chair/back"].layout.corners
+    )
+
+
+def test_arms_change_together(engine):
+    shapes = (engine.generate(Generate("chair", seed=seed)) for seed in range(30))
+    armchair = next(shape for shape in shapes if "chair/arm_2" in shape.root.paths())
+    new = engine.resample(armchair, Resample(["chair/arm_1"]))
+    assert new.provenance["resampled"] == ["chair/arm_1", "chair/arm_2"]
+    left, right = (
+        concatenate([mesh for _, mesh in new.root.paths()[f"chair/arm_{n}"].placed_meshes()]) for n in (1, 2)
+    )
+    assert KDTree(left.vertices).query(right.vertices * [-1, 1, 1])[0].max() < 1e-6
+
+
+def test_strength_runs_from_slight_to_anything(engine, chair):
+    def change(strength):
+        shapes = [engine.resample(chair, Resample(["chair"], seed, strength)) for seed in range(6)]
+        return np.mean([chamfer(Cloud(chair.meshes()), Cloud(shape.meshes())) for shape in shapes])
+
+    assert change(0.1) < 0.5 * change(1)
+
+
+def test_locks_and_shape_only(engine, chair):
+    new = engine.resample(chair, Resample(["chair"], locked=["chair/back"]))
+    assert "chair/back" not in new.provenance["resampled"] and "chair/base" in new.provenance["resampled"]
+    new = engine.resample(chair, Resample(["chair/base"], shape_only=True))
+    assert list(new.root.paths()) == list(chair.root.paths())
+    assert to_json(new)["meshes"] != to_json(chair)["meshes"]
+
+
+def test_a_blend_moves_from_one_shape_to_the_other(engine):
+    first, second = (
+        engine.generate(Generate("table", seed=n, size=size))
+        for n, size in enumerate([(0.6, 0.6, 0.8), (1.6, 0.8, 0.5)])
+    )
+    blends = [engine.blend(first, second, share) for share in (0, 0.5, 1)]
+    assert all(shape.sound for shape in blends)
+    distances = [chamfer(Cloud(first.meshes()), Cloud(shape.meshes())) for shape in blends]
+    assert distances == sorted(distances)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"category": "dragon"}, "no category 'dragon'. Choose from: .*chair"),
+        ({"category": "toilet", "generator": "parts"}, "Use the surface generator"),
+        ({"category": "chair", "seed": -1}, "seed must be from 0"),
+        ({"category": "chair", "size": (1, 1, float("nan"))}, "size in metres"),
+    ],
+)
+def test_bad_requests_name_the_cause(engine, options, message):
+    with pytest.raises(ShapewrightError, match=message):
+        engine.generate(Generate(**options))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.unlink(), "is missing"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-9] + b"flipped!!"), "checksum"),
+    ],
+)
+def test_bad_weights_name_the_file(tmp_path, damage, message):
+    damage(shutil.copytree(BUNDLED, tmp_path / "pack") / "part_prior.safetensors")
+    with pytest.raises(ShapewrightError, match=f"part_prior.safetensors.*{message}"):
+        Engine(tmp_path / "pack").generate(Generate("chair"))
+
+
+def test_the_bundled_weights_are_small():
+    assert sum(path.stat().st_size for path in BUNDLED.parent.rglob("*")) < 30e6
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_cuda_agrees_with_the_cpu(engine, generator):
+    shapes = [
+        each.generate(Generate("chair", generator, raw=True)) for each in (engine, Engine(device="cuda"))
+    ]
+    assert shapes[0].scores["mass_kg"] == pytest.approx(shapes[1].scores["mass_kg"], rel=0.02)

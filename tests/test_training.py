@@ -1,0 +1,159 @@
+"""The whole recipe, on a tiny data set of made-up tables in the real data's formats."""
+
+import io
+import json
+import lzma
+import subprocess
+import sys
+import tarfile
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+from helpers import ROOT, block, box, command, group, plain_table
+
+from backend.engine import Engine
+from backend.errors import ShapewrightError
+from backend.files.reading import Y_UP_TO_Z_UP
+from backend.geometry.mesh import concatenate
+from backend.geometry.solids import union
+from backend.parts.loft_prior import LoftPrior
+from backend.requests import Generate
+from backend.shape import Part
+from backend.training import distances, evaluation, naming, run, solid_cache, upholstery
+from backend.training.loop import Schedule, fit
+from backend.training.part_tasks import LoftTask
+from backend.training.partnet import Source
+
+
+def tree_record(part):
+    children = {"children": [tree_record(child) for child in part.children]} if part.children else {}
+    return {"box": part.box.transformed(Y_UP_TO_Z_UP.T).upright().numbers, **children}
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    data, work = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("work")
+    tables = [(plain_table(width=0.9 + 0.1 * n), "test" if n % 3 == 0 else "train") for n in range(9)]
+    (data / "partnet").mkdir()
+    with lzma.open(data / "partnet/table-trees.jsonl.xz", "wt") as file:
+        for n, (table, split) in enumerate(tables):
+            print(
+                json.dumps(
+                    {
+                        "anno_id": n,
+                        "model_id": str(n),
+                        "split": split,
+                        "part_names": [],
+                        "tree": tree_record(table),
+                    }
+                ),
+                file=file,
+            )
+    (data / "modelnet10").mkdir()
+    with tarfile.open(data / "modelnet10/table.tar.xz", "w:xz") as tar:
+        for n, (table, split) in enumerate(tables):
+            mesh = concatenate([block(leaf.box.centre, leaf.box.size) for leaf in table.leaves()])
+            text = trimesh.Trimesh(mesh.vertices[:, [1, 0, 2]], mesh.faces).export(file_type="off").encode()
+            member = tarfile.TarInfo(f"table/{split}/{n}.off")
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text))
+    command("train", "--data", data, "--work", work, "--prepare-only")
+    return work
+
+
+def test_prepared_data_trains_a_pack_with_no_mesh_library(work):
+    script = f"""
+import sys, pathlib, torch
+sys.modules.update(dict.fromkeys(["trimesh", "skimage", "manifold3d", "PIL", "typer"]))
+from backend.training import run
+work = pathlib.Path({str(work)!r})
+run.train(run.Workspace(work, None), work / "pack", "rehearsal", [], torch.device("cpu"))
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+    engine = Engine(work / "pack")
+    assert engine.pack.categories == {"surface": ["table"], "parts": ["table"]}
+    assert engine.generate(Generate("table", raw=True)).meshes()
+
+
+def test_training_learns_resumes_and_keeps_to_its_budget(work, tmp_path):
+    cache, checkpoint = run.Workspace(work, None).trees, tmp_path / "checkpoint"
+
+    def task(width=32):
+        return LoftTask(LoftPrior(LoftPrior.Config(cache.categories, cache.labels, width, 1)), cache)
+
+    def error(task):
+        torch.manual_seed(0)
+        return task.losses(512, test=False)["denoising"].item()
+
+    first, second = task(), task()
+    untrained = error(first)
+    spent = fit(first, Schedule(0.05, 64, 0.01), checkpoint)
+    assert error(first) < untrained
+    assert fit(second, Schedule(0.05, 64), checkpoint) == spent
+    assert error(second) == error(first)
+    assert fit(second, Schedule(0.08, 64), checkpoint)["steps"] > spent["steps"]
+    with pytest.raises(ShapewrightError, match="another recipe"):
+        fit(task(width=16), Schedule(0.1, 64), checkpoint)
+
+
+def test_training_never_replaces_another_runs_weights(work, tmp_path):
+    (tmp_path / "part_lofts.safetensors").write_bytes(b"mine")
+    with pytest.raises(ShapewrightError, match="already holds"):
+        run.train(
+            run.Workspace(tmp_path / "work", None), tmp_path, "rehearsal", ["part_lofts"], torch.device("cpu")
+        )
+
+
+def test_evaluate_tells_generated_tables_from_these(work, engine, tmp_path, monkeypatch):
+    monkeypatch.setattr("backend.training.pointnet._SCHEDULE", Schedule(0.005, 4))
+    for generator in ("parts", "surface"):
+        (figures,) = evaluation.evaluate(
+            engine, run.Workspace(work, None), generator, ["table"], 3, False, tmp_path
+        )
+        assert (figures["compared"], figures["default_sound_strict"], figures["copies"]) == (3, 1, 0)
+        assert (tmp_path / f"{generator}_table.png").exists()
+
+
+def test_the_figures_know_a_copy_and_a_stranger():
+    def clouds(heights):
+        return [distances.Cloud([block((0, 0, 0), (1, 0.5, height))]) for height in heights]
+
+    train, test = [0.1, 0.2, 0.3], [0.15, 0.25, 0.35]
+    assert distances.compare(clouds(train), clouds(test), clouds(train))["copies"] == 1
+    figures = distances.compare(clouds([0.8, 0.9, 1]), clouds(test), clouds(train))
+    assert (figures["one_nna"], figures["coverage"], figures["copies"]) == (1, 1 / 3, 0)
+    features = np.random.default_rng(0).normal(size=(200, 4))
+    assert distances.frechet(features, features + 1) == pytest.approx(4)
+
+
+def test_a_chair_is_named_down_to_its_leaves():
+    legs = [Part("", box((x, y, 0.2), (0.04, 0.04, 0.4))) for x in (-0.2, 0.2) for y in (-0.2, 0.2)]
+    uprights = [Part("", box((x, 0.2, 0.65), (0.04, 0.03, 0.4))) for x in (-0.2, 0, 0.2)]
+    base = group("", [*legs, Part("", box((0, 0.2, 0.2), (0.36, 0.02, 0.02)))])
+    back = group("", [*uprights, Part("", box((0, 0.2, 0.88), (0.44, 0.03, 0.06)))])
+    parts = naming.chair(
+        Source(0, group("", [base, Part("", box((0, 0, 0.425), (0.45, 0.45, 0.05))), back]), [], False)
+    )
+    assert {part.label: [leaf.label for leaf in part.children] for part in parts} == {
+        "base": ["leg"] * 4 + ["stretcher"],
+        "seat": [],
+        "back": ["post", "slat", "post", "top_rail"],
+    }
+
+
+def test_a_one_piece_sofa_is_cut_into_seat_back_and_arms():
+    arms = [block((x, 0, 0.3), (0.2, 0.9, 0.6)) for x in (-0.9, 0.9)]
+    (mesh,) = union([*arms, block((0, 0, 0.2), (1.8, 0.9, 0.4)), block((0, 0.35, 0.4), (1.8, 0.2, 0.8))])
+    assert sorted(part.label for part in upholstery.sofa(upholstery.leaves_of(mesh))) == [
+        "arm",
+        "arm",
+        "back",
+        "seat",
+    ]
+
+
+def test_solids_are_packed_without_loss():
+    solid = np.random.default_rng(0).random((8, 6, 4)) < 0.5
+    assert (solid_cache.unpack(solid_cache.pack(solid)) == solid).all()
