@@ -15,8 +15,8 @@ from .generator import TreeGenerator
 from .shaping import Shaper, reoriented
 
 Style = list[float] | None
-_TRIES_FOR_A_NEW_STRUCTURE = 4
-"""Most real bases are four plain legs, but whoever rolls those again wants something else."""
+_GROUP_TRIES, _LEAF_TRIES = 4, 2
+"""For a new structure. Most real bases are four plain legs, but whoever rolls those wants a change."""
 
 
 class PartMaker:
@@ -50,12 +50,16 @@ class PartMaker:
         request: Resample,
     ) -> None:
         """Replace the targets in place."""
-        earlier, structure = _lofts_by_label(targets), root.structure()
-        insists = request.strength == 1 and not request.raw and any(target.children for target in targets)
-        for _ in range(0 if request.shape_only else _TRIES_FOR_A_NEW_STRUCTURE if insists else 1):
-            self.trees.regrow(root, targets, random, request.strength)
-            if root.structure() != structure:
-                break
+        earlier = _lofts_by_label(targets)
+        before = {target: target.structure() for target in targets}
+        tries = {target: _GROUP_TRIES if target.children else _LEAF_TRIES for target in targets}
+        pending = [] if request.shape_only else targets
+        for tried in range(1, 1 + (_GROUP_TRIES if request.strength == 1 and not request.raw else 1)):
+            if pending:
+                self.trees.regrow(root, pending, random, request.strength)
+                pending = [
+                    part for part in pending if part.structure() == before[part] and tried < tries[part]
+                ]
         self._finish(root, targets, style, detail, random, earlier, request.strength)
 
     def blend(

@@ -34,10 +34,11 @@ RECIPES: dict[str, dict[str, Stage]] = {
         "part_prior": Stage(Schedule(2, 1024, 2e-3)),
         "part_lofts": Stage(Schedule(0.5, 2048, 2e-3)),
     },
-    # The ablation: one code for the whole tree, as in StructureNet. It makes boxes only.
+    # The ablation: one code for the whole tree, as in StructureNet.
     "single_latent": {
         "part_trees": Stage(Schedule(15, 160, 2e-3, 0.15), {"single_latent": True, "code": 80}),
         "part_prior": Stage(Schedule(3, 256, 3e-3, 0.02)),
+        "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
     },
     # Seconds of training on tiny networks: checks the data and the machine, and makes nothing usable.
     "rehearsal": {
