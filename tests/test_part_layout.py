@@ -106,3 +106,27 @@ def test_flaws_of_workmanship_are_counted(label, extra, count):
     table.children[0].children.append(Part(label, extra))
     joinery.join(table, table.leaves())
     assert flaws.count(table) == count
+
+
+@pytest.mark.parametrize(
+    ("without", "drawers", "unfinished"),
+    [
+        (None, (0, 1, 2), False),
+        ("back_panel", (0, 1, 2), True),
+        ("top_panel", (0, 1, 2), True),
+        (None, (0, 2), True),
+    ],
+)
+def test_an_unfinished_cabinet_is_a_flaw(without, drawers, unfinished):
+    panels = [Part("side_panel", box((x, 0, 0.45), (0.02, 0.4, 0.9))) for x in (-0.39, 0.39)]
+    panels += [
+        Part("top_panel", box((0, 0, 0.91), (0.8, 0.4, 0.02))),
+        Part("back_panel", box((0, 0.19, 0.45), (0.76, 0.02, 0.9))),
+    ]
+    fronts = [Part("drawer", box((0, -0.1, 0.15 + 0.3 * n), (0.76, 0.2, 0.3))) for n in drawers]
+    cabinet = group(
+        "storage",
+        [group("frame", [part for part in panels if part.label != without]), group("front", fronts)],
+    )
+    joinery.join(cabinet, cabinet.leaves())
+    assert flaws.count(cabinet) == unfinished

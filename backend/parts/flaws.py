@@ -6,12 +6,14 @@ import numpy as np
 
 from ..geometry.box import Box, is_rod
 from ..shape import Part
-from .joinery import LOOSE_FITTING, Boxes, flush_faces
+from .joinery import FRONTS, LOOSE_FITTING, Boxes, flush_faces
 
 _SPANNING = {"leg", "column", "stretcher", "apron", "rail", "slat", "support"}
 _ON_THE_FLOOR = {"runner", "foot", "pedestal", "plinth"}
 _HELD, _LEG_HELD = 0.55, 0.85
 """A spanning rod is held at least this far from its middle on each side, where its ends are 1."""
+_SPANS = {"shelf": 0, "divider": 2}
+"""The axis along which each board of a cabinet is held at both ends."""
 _CROWDED = 0.4
 _WALL_DEPTH = 0.07
 
@@ -25,6 +27,11 @@ def count(root: Part) -> int:
     fighting = flush_faces(boxes, np.ones(len(leaves), bool), root.layout.low[2]).any(axis=(1, 2))
     flawed = _loose_ends(leaves, boxes, grounded) | hovering | fighting | _crowding(leaves)
     return int(flawed.sum()) + _unfinished_cabinet(root)
+
+
+def is_cabinet(root: Part) -> bool:
+    """Whether the shape is built around a frame of panels."""
+    return any(part.label == "frame" for part in root.children)
 
 
 def wall_cover(leaves: list[Part], box: Box, axis: int, side: int) -> dict[str, float]:
@@ -42,7 +49,7 @@ def wall_cover(leaves: list[Part], box: Box, axis: int, side: int) -> dict[str, 
 
 def _unfinished_cabinet(root: Part) -> bool:
     """A cabinet needs a top and sides, a front that shows, and a back behind any doors."""
-    if "frame" not in {part.label for part in root.children}:
+    if not is_cabinet(root):
         return False
     leaves = [leaf for part in root.children if part.label != "base" for leaf in part.leaves()]
     body = Box.enclosing(leaf.box for leaf in leaves)
@@ -55,6 +62,26 @@ def _unfinished_cabinet(root: Part) -> bool:
         or min(sum(left.values()), sum(right.values())) < 0.85
         or sum(front.values()) > 0.4
         or (doors > 0 and (sum(back.values()) < 0.85 or doors < 0.35))
+        or _gappy([leaf.box for leaf in leaves if leaf.label in FRONTS])
+        or _hanging(leaves)
+    )
+
+
+def _gappy(fronts: list[Box]) -> bool:
+    """A drawer is missing from among the others."""
+    return (
+        bool(fronts)
+        and sum(box.extents[::2].prod() for box in fronts) < 0.9 * Box.enclosing(fronts).size[::2].prod()
+    )
+
+
+def _hanging(leaves: list[Part]) -> bool:
+    """A shelf or a divider ends in the air."""
+    boxes = Boxes([leaf.box for leaf in leaves])
+    beyond = boxes.centre[:, None, None] + boxes.normals * (boxes.half[:, :, None, None] + 0.001)
+    held = boxes.holds(beyond.reshape(-1, 6, 3)).any(axis=1).reshape(-1, 3, 2).all(axis=2)
+    return any(
+        not held[index, _SPANS[leaf.label]] for index, leaf in enumerate(leaves) if leaf.label in _SPANS
     )
 
 

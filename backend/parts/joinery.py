@@ -19,9 +19,10 @@ _PREDICTED_REACH = 0.07
 _DEEPEST_TENON = 0.045
 _SET_BACK = 0.001
 _REVEAL, _WIDEST_SLIT = 0.006, 0.09
-LOOSE_FITTING = {"door", "drawer", "cushion"}
+FRONTS = {"door", "drawer"}
+LOOSE_FITTING = FRONTS | {"cushion"}
 _SIDES = np.array([-1.0, 1.0])
-_LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
+LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
 _FINE_LATTICE = np.array(list(itertools.product(np.linspace(-0.97, 0.97, 5), repeat=3)))
 
 
@@ -90,7 +91,7 @@ class Boxes:
 
     def meeting_points(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """For each pair, `(27, 3)` points spread over their overlap, or the second's nearest points."""
-        points = self.centre[first, None] + (_LATTICE * self.half[first, None]) @ self.axes[first].swapaxes(
+        points = self.centre[first, None] + (LATTICE * self.half[first, None]) @ self.axes[first].swapaxes(
             1, 2
         )
         bite = 0.7 * self.bite[first, second, None, None]

@@ -11,7 +11,8 @@ from ..diffusion.sampler import draw
 from ..geometry.box import Box, is_rod
 from ..geometry.loft import Loft
 from ..shape import Part
-from .joinery import Boxes
+from .flaws import is_cabinet
+from .joinery import LATTICE, Boxes
 from .loft_prior import LoftPrior, to_lofts, to_vectors
 from .nodes import label_index, place
 from .patterns import twin_sets
@@ -21,6 +22,9 @@ _ALIKE = 0.3
 """Parts of one role whose log sizes are this close get the same shape."""
 _MIDDLE = 0.002
 _CUSHION = 0.05
+_WALLS = {"side_panel": 0, "back_panel": 1, "door": 1, "drawer": 1, "top_panel": 2}
+"""The axis that each wall of a cabinet faces. A wall has to keep its outline, or the cabinet gapes."""
+_OUTLINE = 0.94 * LATTICE
 
 
 @dataclass
@@ -73,7 +77,7 @@ class Shaper:
         two_faced = np.abs(centres[:, None] - centres * [1, -1, 1]).max(axis=2).min(axis=1).max() < _MIDDLE
         drawn = self._draw(root, [family[0][-1] for family in families], style, random, earlier, strength)
         for family, lofts in zip(families, drawn, strict=True):
-            first = lofts[0]
+            first, facing = lofts[0], _WALLS.get(family[0][0].label) if is_cabinet(root) else None
             for loft in (
                 first,
                 first.squared(0.25),
@@ -86,7 +90,8 @@ class Shaper:
                 ends = [
                     (joint, leaf) for joint in joints for leaf in (joint.larger, joint.smaller) if leaf in own
                 ]
-                if all(joint.survives(leaf, own[leaf]) for joint, leaf in ends):
+                closes = facing is None or loft.contains(_OUTLINE[_OUTLINE[:, facing] == 0]).all()
+                if closes and all(joint.survives(leaf, own[leaf]) for joint, leaf in ends):
                     break
             for joint, leaf in ends:
                 joint.points = joint.held_by(leaf, own[leaf])

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from skimage.measure import marching_cubes
 
 from ..geometry import shells
-from ..geometry.mesh import Mesh
+from ..geometry.mesh import Mesh, area_vectors
 from ..geometry.solids import from_manifold, signed_volume, to_manifold
 
 _CRUMB = 0.002
@@ -57,5 +57,8 @@ def simplified(mesh: Mesh, faces: int) -> Mesh:
 
 
 def fitted(mesh: Mesh, size: np.ndarray) -> Mesh:
-    """The mesh stretched to this size, on the floor under the origin."""
-    return Mesh(((mesh.vertices - mesh.bounds[0]) / mesh.extents - [0.5, 0.5, 0]) * size, mesh.faces)
+    """Stretched to this size, on the floor under the origin. Level and plumb faces are shaded flat."""
+    areas = np.abs(area_vectors(mesh))
+    flat = areas.max(axis=1) > 0.9998 * np.linalg.norm(areas, axis=1)
+    vertices = ((mesh.vertices - mesh.bounds[0]) / mesh.extents - [0.5, 0.5, 0]) * size
+    return Mesh(vertices, mesh.faces, flat=flat)
