@@ -26,7 +26,8 @@ def generate(
     category: str, *, count: int = 1, seed: int = 0, size: Sequence[float] | None = None, **options: object
 ) -> list[Object]:
     """The roots of new shapes. `options` are `generator`, `look`, `detail`, `faces` and `raw`."""
-    return runner.run(actions.generate(count, seed, category=category, size=size and list(size), **options))
+    metres = None if size is None else [float(length) for length in size]
+    return runner.run(actions.generate(count, seed, category=category, size=metres, **options))
 
 
 def resample(parts: Iterable[Object], *, seed: int = 0, variants: int = 1, **options: object) -> list[Object]:

@@ -94,7 +94,7 @@ def test_a_shape_arrives_at_the_cursor_as_the_engine_made_it(api, bpy, chair):
 
 def test_several_surfaces_in_a_scene_of_centimetres(api, bpy):
     bpy.context.scene.unit_settings.scale_length = 0.01
-    first, second = api.generate("toilet", count=2, size=(0.4, 0.7, 0.8))
+    first, second = api.generate("toilet", count=2, size=np.array([0.4, 0.7, 0.8]))
     assert first.dimensions[:] == pytest.approx([40, 70, 80], rel=1e-4)
     assert points([first])[:, 0].max() < points([second])[:, 0].min()
     mass = first["shapewright_mass_kg"]
