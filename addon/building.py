@@ -82,28 +82,26 @@ def add_shapes(shapes: list[dict[str, Any]]) -> list[Object]:
     return roots
 
 
-def targets_of(root: Object, shape: dict[str, Any]) -> dict[str, Object]:
-    """The objects that a resampled shape replaces."""
+def targets_of(root: Object, shape: dict[str, Any]) -> dict[str, list[Object]]:
+    """For each path that a resampled shape replaces: its object, then those below it."""
     present = stored.parts_of(root)
     if missing := [path for path in shape["provenance"]["resampled"] if path not in present]:
         raise ShapewrightError(f"The part {missing[0]} has been deleted. The scene is unchanged.")
-    return {path: present[path] for path in shape["provenance"]["resampled"]}
+    return {
+        path: [obj for other, obj in present.items() if f"{other}/".startswith(f"{path}/")]
+        for path in shape["provenance"]["resampled"]
+    }
 
 
 def replace_parts(root: Object, shape: dict[str, Any]) -> list[Object]:
     """Swap in the resampled sub-trees. No other object is touched, and the user's own are never deleted."""
-    targets, builder = targets_of(root, shape), _Builder(shape)
-    present, children = stored.parts_of(root), stored.children_by_parent()
-    members = {
-        path: [obj for other, obj in present.items() if f"{other}/".startswith(f"{path}/")]
-        for path in targets
-    }
-    everyone = [obj for objects in members.values() for obj in objects]
+    targets, builder, children = targets_of(root, shape), _Builder(shape), stored.children_by_parent()
+    everyone = [obj for objects in targets.values() for obj in objects]
     builder.materials = {obj[stored.LABEL]: obj.active_material for obj in everyone if _has_own_material(obj)}
     old_meshes = {obj.data for obj in everyone if obj.type == "MESH"}
     old_collections = dict.fromkeys(collection for obj in everyone for collection in obj.users_collection)
 
-    results = [_replace(builder, root, path, members[path], children) for path in targets]
+    results = [_replace(builder, root, path, members, children) for path, members in targets.items()]
     stored.store_shape(root, shape)
     bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
     for collection in reversed(old_collections):

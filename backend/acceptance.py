@@ -40,9 +40,13 @@ class Faults(NamedTuple):
 def first_good(
     attempt: Callable[[int], Shape], pack: Pack, raw: bool, allowed: Faults | None = None
 ) -> Shape:
-    """The first attempt with no more faults than allowed, or else the one with the least."""
+    """The first attempt with no more faults than allowed, or else the least faulty. Raw is not judged."""
+    if raw:
+        shape = attempt(0)
+        shape.provenance["draws"] = 1
+        return shape
     tried = []
-    for number in range(1 if raw else MOST_DRAWS):
+    for number in range(MOST_DRAWS):
         shape = attempt(number)
         tried.append((np.subtract(Faults.of(shape, pack), allowed or Faults()).clip(0).tolist(), shape))
         if not any(tried[-1][0]):

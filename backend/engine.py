@@ -103,7 +103,8 @@ class Engine:
             }
             return _scored(replace(shape, root=root, provenance=shape.provenance | outcome))
 
-        allowed = Faults.of(_scored(replace(shape, provenance={})), self.pack) if shape.meshes() else None
+        judged = not request.raw and any(part.mesh for part in old.values())
+        allowed = Faults.of(_scored(replace(shape, provenance={})), self.pack) if judged else None
         return first_good(attempt, self.pack, request.raw, allowed)
 
     @torch.no_grad()

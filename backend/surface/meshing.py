@@ -47,8 +47,7 @@ def smoothed(mesh: Mesh) -> Mesh:
 
 def simplified(mesh: Mesh, faces: int) -> Mesh:
     """At most this many triangles, still closed and manifold."""
-    solid = to_manifold(mesh)
-    if solid is None or len(mesh.faces) <= faces:
+    if len(mesh.faces) <= faces or (solid := to_manifold(mesh)) is None:
         return mesh
     tolerance = 4e-4 * mesh.extents.max()
     while solid.num_tri() > faces and tolerance < 0.1 * mesh.extents.max():

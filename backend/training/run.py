@@ -12,9 +12,11 @@ import torch
 
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
+from ..pack import FORMAT
 from ..parts.loft_prior import LoftPrior
 from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
+from ..requests import require_among
 from ..surface.autoencoder import Autoencoder
 from ..surface.denoiser import Denoiser
 from .loop import Task, fit
@@ -76,12 +78,9 @@ def train(
     fuse: bool = False,
 ) -> None:
     """Train these stages, or all, into a pack. `minutes` is shared among them as the recipe's are."""
-    if recipe not in RECIPES:
-        raise ShapewrightError(f"There is no recipe {recipe!r}. Choose from: {', '.join(RECIPES)}.")
-    if unknown := set(stages) - set(RECIPES[recipe]):
-        raise ShapewrightError(
-            f"There is no stage {min(unknown)!r}. Choose from: {', '.join(RECIPES[recipe])}."
-        )
+    require_among("recipe", recipe, list(RECIPES))
+    for name in sorted(stages):
+        require_among("stage", name, list(RECIPES[recipe]))
     chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in stages or not stages}
     for name in chosen:
         if (pack / f"{name}.safetensors").exists() and not (work.folder / f"{name}.checkpoint").exists():
@@ -129,7 +128,7 @@ def _record(pack: Path, task: Task, training: dict[str, object]) -> None:
     index: dict[str, Any] = (
         json.loads(path.read_bytes())
         if path.exists()
-        else {"format": 1, "terms": _TERMS, "categories": {}, "top_levels": {}, "training": {}}
+        else {"format": FORMAT, "terms": _TERMS, "categories": {}, "top_levels": {}, "training": {}}
     )
     if isinstance(network, Denoiser | CodePrior):
         index["categories"]["surface" if isinstance(network, Denoiser) else "parts"] = (
