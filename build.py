@@ -1,8 +1,9 @@
 """Build, test or show Shapewright. Needs only the standard library.
 
-python build.py         writes dist/shapewright-VERSION.zip
-python build.py demo    makes .venv, and writes out/demo.blend and out/demo.png
-python build.py test    makes .venv, and runs the tests; further arguments go to pytest
+python build.py          writes dist/shapewright-VERSION.zip
+python build.py demo     makes .venv, and writes out/demo.blend and out/demo.png
+python build.py test     makes .venv, and runs the tests; further arguments go to pytest
+python build.py prompts  adds the optional text and image encoder to .venv (813 MB); test does this too
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ EXTENSION = (
     "addon/*.py",
     "backend/**/*.py",
     "backend/**/*.toml",
+    "backend/textures/*",
     "weights/*/*",
 )
 
@@ -82,13 +84,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("target", nargs="?", default="zip", choices=("zip", "demo", "test"))
+    parser.add_argument("target", nargs="?", default="zip", choices=("zip", "demo", "test", "prompts"))
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.target == "zip":
         print(build_zip())
-    else:
-        install()
+        return
+    install()
+    if arguments.target != "demo":
+        run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[prompts]")
+        run(PYTHON, "-m", "backend", "get-encoder")
+    if arguments.target != "prompts":
         run(PYTHON, "-m", "pytest" if arguments.target == "test" else "tools.demo", *arguments.rest)
 
 

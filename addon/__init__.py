@@ -2,22 +2,25 @@
 
 import bpy
 
-from . import command, operators, panel, preferences, runner, settings
+from . import command, operators, overlay, panel, preferences, runner, scores, settings
 
 _CLASSES = (preferences.Preferences, settings.Settings, *operators.CLASSES, *panel.CLASSES)
+_MODULES = (command, scores, overlay)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 
 def register() -> None:
-    """Add the classes, the scene's settings and `blender -c shapewright`."""
+    """Add the classes, the scene's settings, the handlers and `blender -c shapewright`."""
     _register_classes()
     bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.Settings)
-    command.register()
+    for module in _MODULES:
+        module.register()
 
 
 def unregister() -> None:
     """Stop the worker, and take back all that `register` added."""
     runner.WORKER.stop()
-    command.unregister()
+    for module in _MODULES:
+        module.unregister()
     del bpy.types.Scene.shapewright
     _unregister_classes()

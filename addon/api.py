@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bpy.types import Object
+from bpy.types import Collection, Object
 
-from . import actions, runner
+from . import actions, checking, runner
 from .actions import keep_variant, show_variant
 from .errors import ShapewrightError
 from .stored import parts_of, root_of
@@ -13,25 +13,36 @@ __all__ = [
     "ShapewrightError",
     "blend",
     "check",
+    "fix",
     "generate",
     "keep_variant",
     "parts_of",
     "resample",
     "root_of",
     "show_variant",
+    "vary",
 ]
 
 
 def generate(
-    category: str, *, count: int = 1, seed: int = 0, size: Sequence[float] | None = None, **options: object
+    category: str = "auto",
+    *,
+    count: int = 1,
+    seed: int = 0,
+    size: Sequence[float] | None = None,
+    **options: object,
 ) -> list[Object]:
-    """The roots of new shapes. `options` are `generator`, `look`, `detail`, `faces` and `raw`."""
+    """The roots of new shapes.
+
+    `options` are `generator`, `prompt`, `image`, `prompt_strength`, `look`, `detail`, `faces`, `cells`,
+    `prior` and `raw`.
+    """
     metres = None if size is None else [float(length) for length in size]
     return runner.run(actions.generate(count, seed, category=category, size=metres, **options))
 
 
 def resample(parts: Iterable[Object], *, seed: int = 0, variants: int = 1, **options: object) -> list[Object]:
-    """The parts' new objects. `options` are `strength`, `shape_only`, `below_depth` and `raw`."""
+    """The parts' new objects. `options` are `strength`, `prompt`, `shape_only`, `below_depth` and `raw`."""
     return runner.run(actions.resample(parts, seed, variants, **options))
 
 
@@ -40,6 +51,19 @@ def blend(first: Object, second: Object, share: float = 0.5, *, seed: int = 0) -
     return runner.run(actions.blend([first, second], share, seed))[0]
 
 
-def check(objects: Iterable[Object], material: str = "pine") -> list[Object]:
-    """The objects that now hold fresh scores."""
-    return runner.run(actions.check(objects, material))
+def vary(
+    objects: Iterable[Object], strength: float = 0.5, *, count: int = 1, seed: int = 0, **options: object
+) -> list[Object]:
+    """New surfaces like a shape, or like the user's own objects. `options` are those of `generate`."""
+    return runner.run(actions.vary(objects, count, seed, strength, **options))
+
+
+def check(objects: Iterable[Object] | Collection, material: str = "pine", **options: object) -> list[Object]:
+    """The objects that now hold fresh scores. `options` are `load` and `accurate`."""
+    chosen = objects.all_objects if isinstance(objects, Collection) else objects
+    return runner.run(checking.check(chosen, material=material, **options))
+
+
+def fix(shape: Object, *, seed: int = 0, **options: object) -> list[Object]:
+    """The new objects of the weakest part, resampled until the shape scores better. Options: see `check`."""
+    return runner.run(actions.fix([shape], seed, **options))

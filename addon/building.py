@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Collection, Object
 from mathutils import Matrix, Vector
 
-from . import meshes, stored
+from . import materials, meshes, overlay, scores, stored
 from .errors import ShapewrightError
 
 _AISLE = 0.3
@@ -32,7 +32,7 @@ class _Builder:
             mesh = self._meshes[part["mesh"]] = meshes.create(
                 part["label"], self.shape["meshes"][part["mesh"]]
             )
-            mesh.materials.append(self.materials.get(part["label"]) or meshes.material(part["material"]))
+            mesh.materials.append(self.materials.get(part["label"]) or materials.material(part["material"]))
         return self._meshes[part["mesh"]]
 
     def add(self, path: str, collection: Collection) -> Object:
@@ -79,6 +79,9 @@ def add_shapes(shapes: list[dict[str, Any]]) -> list[Object]:
         stored.store_shape(root, shape)
         roots.append(root)
     select(roots)
+    children = stored.children_by_parent()
+    for root, shape in zip(roots, shapes, strict=True):
+        scores.store(root, shape["scores"], children)
     return roots
 
 
@@ -103,6 +106,10 @@ def replace_parts(root: Object, shape: dict[str, Any]) -> list[Object]:
 
     results = [_replace(builder, root, path, members, children) for path, members in targets.items()]
     stored.store_shape(root, shape)
+    bpy.context.view_layer.update()
+    overlay.forget(root.session_uid)
+    weakest = [shape["scores"]["weakest_part"]] if "weakest_part" in shape["scores"] else []
+    scores.store(root, shape["scores"], weakest=weakest)
     bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
     for collection in reversed(old_collections):
         if not collection.objects and not collection.children and _GROUP in collection:
@@ -137,7 +144,7 @@ def _replace(
 
 
 def _has_own_material(obj: Object) -> bool:
-    return obj.active_material is not None and meshes.ROLE not in obj.active_material
+    return obj.active_material is not None and materials.ROLE not in obj.active_material
 
 
 def select(objects: list[Object]) -> None:

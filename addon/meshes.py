@@ -6,17 +6,22 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
-ROLE = "shapewright_role"
 _SHARP_DEGREES = 40
+
+
+def decode(text: str, kind: str) -> np.ndarray:
+    """An array as the worker sends it."""
+    return np.frombuffer(base64.b64decode(text), kind)
 
 
 def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
     """A new mesh, shaded smooth where it is round."""
 
     def array(key: str, kind: str) -> np.ndarray:
-        return np.frombuffer(base64.b64decode(record[key]), kind)
+        return decode(record[key], kind)
 
     mesh = bpy.data.meshes.new(name)
     faces = array("faces", "<i4").reshape(-1, record["corners"])
@@ -29,38 +34,52 @@ def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
     return mesh
 
 
-def material(record: dict[str, Any]) -> bpy.types.Material:
-    """The file's material for a role. It is made once, so that changing it dresses every such part."""
-    for existing in bpy.data.materials:
-        if existing.get(ROLE) == record["name"]:
-            return existing
-    new = bpy.data.materials.new(record["name"])
-    new[ROLE] = record["name"]
-    new.diffuse_color, new.roughness = (*record["colour"], 1), record["roughness"]
-    if new.node_tree is None:  # Blender 5 makes the nodes itself.
-        new.use_nodes = True
-    shader = next(node for node in new.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Base Color"].default_value = new.diffuse_color
-    shader.inputs["Roughness"].default_value = new.roughness
-    return new
+def evaluated(objects: list[Object]) -> list[tuple[Object, Matrix, np.ndarray, np.ndarray]]:
+    """Meshes and instances, with modifiers applied: owner, world matrix, vertices and triangles."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    instancers = {
+        obj
+        for obj in objects
+        if obj.instance_type != "NONE"
+        or obj.particle_systems
+        or any(each.type == "NODES" for each in obj.modifiers)
+    }
+    found = [
+        (obj, obj.matrix_world.copy(), *arrays)
+        for obj in objects
+        if (arrays := _arrays(obj.evaluated_get(depsgraph)))
+    ]
+    for instance in depsgraph.object_instances if instancers else ():
+        # A curve is listed again as an instance of its own mesh.
+        ours = (
+            instance.is_instance and instance.parent.original in instancers and instance.object.type == "MESH"
+        )
+        if ours and (arrays := _arrays(instance.object)):
+            found.append((instance.parent.original, instance.matrix_world.copy(), *arrays))
+    return found
 
 
-def read(obj: bpy.types.Object, matrix: Matrix | None = None) -> dict[str, Any] | None:
-    """The object's triangles with its modifiers applied, moved by `matrix`; None if it has none."""
-    if obj.type not in {"MESH", "CURVE", "SURFACE", "FONT", "META"}:
-        return None
-    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    mesh = evaluated.to_mesh()
+def _arrays(obj: Object) -> tuple[np.ndarray, np.ndarray] | None:
+    mesh = obj.to_mesh() if obj.type in {"MESH", "CURVE", "SURFACE", "FONT", "META"} else None
     if mesh is None:
         return None
     vertices, faces = np.empty(3 * len(mesh.vertices), "<f4"), np.empty(3 * len(mesh.loop_triangles), "<i4")
     mesh.vertices.foreach_get("co", vertices)
     mesh.loop_triangles.foreach_get("vertices", faces)
-    evaluated.to_mesh_clear()
-    if matrix is not None:
-        vertices = (vertices.reshape(-1, 3) @ np.array(matrix)[:3, :3].T + matrix.translation).astype("<f4")
+    obj.to_mesh_clear()
+    return (vertices, faces) if len(faces) else None
+
+
+def encode(vertices: np.ndarray, faces: np.ndarray, matrix: Matrix | None = None) -> dict[str, Any]:
+    """For the worker, which applies the matrix in double precision."""
     encoded = {
         name: base64.b64encode(array.tobytes()).decode()
         for name, array in (("vertices", vertices), ("faces", faces))
     }
-    return {"corners": 3, **encoded} if len(faces) else None
+    return {"corners": 3, **encoded} | ({} if matrix is None else {"matrix": np.ravel(matrix).tolist()})
+
+
+def read(obj: Object) -> dict[str, Any] | None:
+    """The object's own triangles with its modifiers applied; None if it has none."""
+    arrays = _arrays(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+    return encode(*arrays) if arrays else None

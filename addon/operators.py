@@ -1,116 +1,12 @@
-"""The operators. Called from a script they block; pressed in the panel they run while Blender stays live."""
+"""The operators."""
 
-from typing import Any
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Object, Operator
 
-import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Object, Operator
-
-from . import actions, building, environment, runner, settings, stored
+from . import actions, building, checking, environment, runner, scores, settings, stored
 from .errors import ShapewrightError
+from .operator_bases import Action, LongAction
 from .runner import Panel, Work
-
-_POLL_SECONDS = 0.02
-
-
-class Action:
-    """One undo step. Any failure is reported, and leaves the scene as it was."""
-
-    bl_options = {"UNDO"}
-    report: Any
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        """In Object Mode. A button disabled while busy would stay so until the pointer left it."""
-        return context.mode == "OBJECT"
-
-    def act(self, context: Context) -> None:
-        """Do it."""
-        raise NotImplementedError
-
-    def execute(self, context: Context) -> set[str]:
-        """Block until it is done."""
-        try:
-            Panel.require_idle()
-            self.act(context)
-        except ShapewrightError as error:
-            return self.fail(error)
-        return {"FINISHED"}
-
-    def fail(self, error: ShapewrightError) -> set[str]:
-        """Show the cause."""
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
-
-
-class LongAction(Action):
-    """An action that waits for another process, with progress and Cancel."""
-
-    seeds_used = 0
-
-    def begin(self, context: Context) -> Work:
-        """Start the work."""
-        raise NotImplementedError
-
-    def act(self, context: Context) -> None:
-        """See `Action`."""
-        runner.run(self.begin(context))
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        """Start the work, and poll it from a timer."""
-        if bpy.app.background:
-            return self.execute(context)
-        try:
-            Panel.require_idle()
-            Panel.work, Panel.cancelled = self.begin(context), False
-        except ShapewrightError as error:
-            return self.fail(error)
-        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        """Every other event goes on to Blender."""
-        work = Panel.work
-        if work is None or Panel.cancelled:
-            self.cancel(context)
-            return {"CANCELLED"}
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        done = True
-        try:
-            before = work.progress
-            if not (done := work.advance(0)):
-                if work.progress != before:
-                    _redraw(context)
-                return {"PASS_THROUGH"}
-            work.finish()
-        except ShapewrightError as error:
-            return self.fail(error)
-        finally:
-            if done:
-                self._end(context)
-        context.scene.shapewright.seed += self.seeds_used
-        return {"FINISHED"}
-
-    def cancel(self, context: Context) -> None:
-        """Also called by Blender when it loads another file or quits."""
-        if Panel.work:
-            Panel.work.cancel()
-        self._end(context)
-
-    def _end(self, context: Context) -> None:
-        Panel.work = None
-        context.window_manager.event_timer_remove(self._timer)
-        _redraw(context)
-
-
-def _redraw(context: Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "UI":
-                    region.tag_redraw()
 
 
 def _selection(context: Context) -> list[Object]:
@@ -132,13 +28,19 @@ class Generate(LongAction, settings.GenerateOptions, Operator):
     bl_label = "Generate"
 
     category: StringProperty(name="Category", description="What to make", default="chair")
+    image: StringProperty(
+        name="Picture", description="The name of a Blender image, or a file's path", options={"SKIP_SAVE"}
+    )
 
     def begin(self, context: Context) -> Work:
         """See `LongAction`."""
         self.seeds_used = self.count
         size = [round(length, 6) for length in self.size] if any(self.size) else None
         options = settings.values(self, settings.GenerateOptions)
-        options.update(category=self.category, size=size)
+        prompted = (self.prompt or self.image) and not self.properties.is_property_set(
+            "category", ghost=False
+        )
+        options.update(category="auto" if prompted else self.category, size=size, image=self.image)
         return actions.generate(**options)
 
 
@@ -149,6 +51,7 @@ class Resample(LongAction, settings.ResampleOptions, Operator):
     bl_label = "Resample"
 
     seed: IntProperty(name="Seed", description="The same seed gives the same part", min=0)
+    prompt: StringProperty(name="Prompt", description="Describe the new part", options={"SKIP_SAVE"})
     below_depth: IntProperty(
         name="Below Depth",
         description="Resample everything below this depth of the selected shapes. At -1, the selected parts",
@@ -166,12 +69,13 @@ class Resample(LongAction, settings.ResampleOptions, Operator):
             _selection(context),
             self.seed,
             below_depth=depth,
+            prompt=self.prompt,
             **settings.values(self, settings.ResampleOptions),
         )
 
 
 class Blend(LongAction, settings.BlendOptions, Operator):
-    """Make a new shape between two selected part shapes of one category"""
+    """Make a new shape between two selected shapes of one category"""
 
     bl_idname = "shapewright.blend"
     bl_label = "Blend"
@@ -183,21 +87,82 @@ class Blend(LongAction, settings.BlendOptions, Operator):
         return actions.blend(reversed(_selection(context)), self.share, self.seed)
 
 
-class Check(LongAction, Operator):
-    """Score the selection as it is now: its pieces, stance and mass"""
+class Vary(LongAction, Operator):
+    """Make new surfaces like the selected shape, or like your own mesh. It must face -Y"""
 
-    bl_idname = "shapewright.check"
-    bl_label = "Check"
+    bl_idname = "shapewright.vary"
+    bl_label = "Vary"
 
-    material: EnumProperty(
-        name="Material",
-        description="What the shape is made of, all through",
-        items=[("pine", "Pine", ""), ("oak", "Oak", ""), ("steel", "Steel", ""), ("pla", "PLA", "")],
+    seed: IntProperty(name="Seed", description="The same seed gives the same variation", min=0)
+    count: IntProperty(name="Count", description="How many", default=1, min=1, max=actions.MOST_SHAPES)
+    strength: FloatProperty(
+        name="Strength", description="From a near copy to anything", default=0.5, min=0, max=1
     )
 
     def begin(self, context: Context) -> Work:
         """See `LongAction`."""
-        return actions.check(_selection(context), self.material)
+        self.seeds_used = self.count
+        return actions.vary(_selection(context), self.count, self.seed, self.strength)
+
+
+class Check(LongAction, settings.CheckOptions, Operator):
+    """Will it stand, will it hold, and where will it break? Takes the selection, or the active collection"""
+
+    bl_idname = "shapewright.check"
+    bl_label = "Check"
+
+    def begin(self, context: Context) -> Work:
+        """See `LongAction`."""
+        collection = context.view_layer.active_layer_collection.collection
+        objects = _selection(context) or (
+            collection.all_objects if collection != context.scene.collection else []
+        )
+        return checking.check(objects, **settings.values(self, settings.CheckOptions))
+
+
+class Fix(LongAction, settings.CheckOptions, Operator):
+    """Resample the weakest or the loose part until the shape scores better"""
+
+    bl_idname = "shapewright.fix"
+    bl_label = "Fix Weakest Part"
+    seeds_used = 1
+
+    seed: IntProperty(name="Seed", description="The same seed gives the same repair", min=0)
+
+    def begin(self, context: Context) -> Work:
+        """See `LongAction`."""
+        return actions.fix([_active_root(context)], self.seed, **settings.values(self, settings.CheckOptions))
+
+
+class SelectCulprit(Action, Operator):
+    """Select the part that the last check found"""
+
+    bl_idname = "shapewright.select_culprit"
+    bl_label = "Select Part"
+
+    kind: EnumProperty(
+        name="Part", description="Which", items=[("weakest", "Weakest", ""), ("loose", "Loose", "")]
+    )
+
+    def act(self, context: Context) -> None:
+        """See `Action`."""
+        holder = scores.holder_of(context.view_layer.objects.active)
+        if not (found := scores.culprits(holder, self.kind) if holder else []):
+            raise ShapewrightError(f"No {self.kind} part is known. Check the shape first.")
+        building.select(found)
+
+
+class GetEncoder(LongAction, Operator):
+    """Download the model that reads words and pictures, and its libraries. All else works without it"""
+
+    bl_idname = "shapewright.get_encoder"
+    bl_label = "Get Prompt Encoder"
+    bl_options = {"INTERNAL"}
+
+    def begin(self, context: Context) -> Work:
+        """See `LongAction`."""
+        runner.WORKER.stop()
+        return environment.get_encoder()
 
 
 class SetUp(LongAction, Operator):
@@ -210,7 +175,7 @@ class SetUp(LongAction, Operator):
     def begin(self, context: Context) -> Work:
         """See `LongAction`."""
         runner.WORKER.stop()
-        return environment.SetUp()
+        return environment.set_up()
 
 
 class Cancel(Operator):
@@ -280,4 +245,19 @@ class SelectAbove(Action, Operator):
         building.select([obj])
 
 
-CLASSES = (Generate, Resample, Blend, Check, SetUp, Cancel, ShowVariant, KeepVariant, Lock, SelectAbove)
+CLASSES = (
+    Generate,
+    Resample,
+    Blend,
+    Vary,
+    Check,
+    Fix,
+    SelectCulprit,
+    GetEncoder,
+    SetUp,
+    Cancel,
+    ShowVariant,
+    KeepVariant,
+    Lock,
+    SelectAbove,
+)

@@ -5,7 +5,7 @@ import textwrap
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from . import environment, preferences, runner, settings, stored
+from . import environment, preferences, runner, scores, settings, stored, verdicts
 
 _CHARACTER_WIDTH = 7
 
@@ -29,8 +29,10 @@ def _button(
     row = layout.row()
     row.scale_y = 1.4
     button, chosen = row.operator(operator, icon=icon), context.scene.shapewright
-    for name, value in (settings.values(chosen, options) | {"seed": chosen.seed}).items():
+    for name, value in settings.values(chosen, options).items():
         setattr(button, name, value)
+    if hasattr(button, "seed"):
+        button.seed = chosen.seed
     return button
 
 
@@ -55,6 +57,8 @@ class Main(_Side, bpy.types.Panel):
         if ready:
             layout.row().prop(chosen, "generator", expand=True)
             layout.prop(chosen, "category", text="")
+            layout.prop(chosen, "prompt", text="", icon="TEXT", placeholder="Describe it")
+            layout.template_ID(chosen, "picture", open="image.open", text="Picture")
             row = layout.row(align=True)
             row.prop(chosen, "seed")
             row.prop(chosen, "count")
@@ -67,9 +71,13 @@ class Main(_Side, bpy.types.Panel):
             row.progress(factor=share, text=words)
             row.operator("shapewright.cancel", text="", icon="CANCEL")
         elif ready:
-            _button(
-                layout, context, "shapewright.generate", settings.GenerateOptions, "ADD"
-            ).category = chosen.category
+            button = _button(layout, context, "shapewright.generate", settings.GenerateOptions, "ADD")
+            button.category, button.image = chosen.category, chosen.picture.name if chosen.picture else ""
+            if (chosen.prompt or chosen.picture or chosen.part_prompt) and not environment.has_encoder():
+                _paragraph(
+                    layout, context, f"Prompts need a download of {environment.ENCODER_DOWNLOAD}, once."
+                )
+                layout.operator("shapewright.get_encoder", icon="IMPORT")
         else:
             layout.operator("shapewright.set_up", icon="IMPORT")
 
@@ -92,7 +100,11 @@ class Options(_WhenReady, bpy.types.Panel):
             layout.row().prop(chosen, "look", expand=True)
             layout.prop(chosen, "detail")
         if chosen.generator != "parts":
-            layout.prop(chosen, "faces")
+            column = layout.column(align=True)
+            column.prop(chosen, "faces")
+            column.prop(chosen, "cells")
+        layout.prop(chosen, "prompt_strength")
+        layout.row().prop(chosen, "prior", expand=True)
         layout.prop(chosen, "raw")
 
 
@@ -122,16 +134,17 @@ class Parts(_WhenReady, bpy.types.Panel):
         ).locked = not locked
         column = layout.column(align=True)
         column.prop(chosen, "strength")
-        column.prop(chosen, "variants")
-        layout.prop(chosen, "shape_only")
-        _button(layout, context, "shapewright.resample", settings.ResampleOptions, "FILE_REFRESH")
+        row = column.row(align=True)
+        row.prop(chosen, "variants")
+        row.prop(chosen, "shape_only", toggle=True)
+        layout.prop(chosen, "part_prompt", text="", icon="TEXT", placeholder="Describe the part")
+        _button(
+            layout, context, "shapewright.resample", settings.ResampleOptions, "FILE_REFRESH"
+        ).prompt = chosen.part_prompt
         if root.get(stored.UNCHANGED):
             _paragraph(layout, context, "The model found no other version of that part. Try its group.")
         if stored.VARIANT in root:
             _variants(layout, root)
-        if len(set(map(stored.root_of, context.selected_objects)) - {None}) == 2:
-            layout.prop(chosen, "share")
-            _button(layout, context, "shapewright.blend", settings.BlendOptions, "ARROW_LEFTRIGHT")
 
 
 def _variants(layout: UILayout, root: Object) -> None:
@@ -142,36 +155,82 @@ def _variants(layout: UILayout, root: Object) -> None:
     row.operator("shapewright.show_variant", text="", icon="TRIA_RIGHT").index = index + 1
 
 
+class Variations(_WhenReady, bpy.types.Panel):
+    """Vary one shape, or blend two."""
+
+    bl_idname = "SHAPEWRIGHT_PT_variations"
+    bl_label = "Variations"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Whichever the selection allows."""
+        layout, chosen = self.layout, context.scene.shapewright
+        if len(stored.roots_of(context.selected_objects)) == 2:
+            layout.prop(chosen, "share")
+            _button(layout, context, "shapewright.blend", settings.BlendOptions, "ARROW_LEFTRIGHT")
+            return
+        layout.prop(chosen, "variation")
+        button = layout.operator("shapewright.vary", icon="DUPLICATE")
+        button.seed, button.count, button.strength = chosen.seed, chosen.count, chosen.variation
+        _paragraph(layout, context, "Select two shapes to blend them.")
+
+
 class Scores(_WhenReady, bpy.types.Panel):
     """The selection's scores."""
 
     bl_idname = "SHAPEWRIGHT_PT_scores"
-    bl_label = "Scores"
+    bl_label = "Check"
 
     def draw(self, context: Context) -> None:
-        """Below them, the device and the model pack's terms."""
-        layout, active = self.layout, context.view_layer.objects.active
-        holder = stored.root_of(active) or active
+        """Under the button that renews them."""
+        layout = self.layout
+        _button(layout, context, "shapewright.check", settings.CheckOptions, "PHYSICS")
+        holder = scores.holder_of(context.view_layer.objects.active)
         if holder is not None and "shapewright_pieces" in holder:
-            pieces, stands, angle, mass = (
-                holder.get(stored.PREFIX + name, 0)
-                for name in ("pieces", "stands", "tip_angle_deg", "mass_kg")
-            )
-            column = layout.column(align=True)
-            column.label(
-                text="One piece" if pieces == 1 else f"{pieces} pieces",
-                icon="CHECKMARK" if pieces == 1 else "ERROR",
-            )
-            column.label(
-                text=f"Stands; tips at {angle:.0f}°" if stands else "Falls over",
-                icon="CHECKMARK" if stands else "ERROR",
-            )
-            column.label(text=f"{mass:,.1f} kg if solid", icon="RIGID_BODY")
-        layout.operator("shapewright.check")
-        notes = layout.column()
+            _verdicts(layout, context, holder)
+
+
+class CheckOptions(_WhenReady, bpy.types.Panel):
+    """The options of Check."""
+
+    bl_idname = "SHAPEWRIGHT_PT_check_options"
+    bl_parent_id = Scores.bl_idname
+    bl_label = "Material and Load"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """One row each."""
+        for name in ("material", "load", "accurate", "show_overlay"):
+            self.layout.prop(context.scene.shapewright, name)
+
+
+class Notes(_WhenReady, bpy.types.Panel):
+    """The device and the model pack's terms."""
+
+    bl_idname = "SHAPEWRIGHT_PT_notes"
+    bl_label = "Model"
+
+    def draw(self, context: Context) -> None:
+        """Dimmed."""
+        notes = self.layout.column()
         notes.active = False
         device = f"Device: {runner.WORKER.device}. " if runner.WORKER.device else ""
         _paragraph(notes, context, device + preferences.pack_index(preferences.pack_folder())["terms"])
 
 
-CLASSES = (Main, Options, Parts, Scores)
+def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:
+    if holder.get(scores.STALE):
+        layout.label(text="Edited; check again", icon="FILE_REFRESH")
+    column = layout.column(align=True)
+    column.active = not holder.get(scores.STALE)
+    for text, icon in verdicts.lines(holder):
+        column.label(text=text, icon=icon)
+    if "shapewright_weakest" in holder:
+        row = layout.row(align=True)
+        for kind in ("weakest", "loose")[: holder["shapewright_pieces"]]:
+            row.operator("shapewright.select_culprit", text=f"Select {kind.title()}").kind = kind
+    if holder.get("shapewright_generator") == "parts":
+        _button(layout, context, "shapewright.fix", settings.CheckOptions, "MODIFIER")
+
+
+CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Notes)

@@ -27,6 +27,11 @@ class Preferences(bpy.types.AddonPreferences):
         description="A folder written by 'shapewright train'. Leave empty for the bundled weights",
         subtype="DIR_PATH",
     )
+    encoder: StringProperty(
+        name="Prompt Encoder",
+        description="A folder with google/siglip-base-patch16-224. Leave empty for the downloaded copy",
+        subtype="DIR_PATH",
+    )
     device: EnumProperty(
         name="Device",
         description="Where the networks run",
@@ -39,7 +44,7 @@ class Preferences(bpy.types.AddonPreferences):
 
     def draw(self, context: bpy.types.Context) -> None:
         """One row each."""
-        for name in ("python", "pack", "device"):
+        for name in ("python", "pack", "encoder", "device"):
             self.layout.prop(self, name)
 
 

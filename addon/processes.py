@@ -40,4 +40,4 @@ def read_available(pipe: int, seconds: float) -> bytes | None:
 
 def last_words(output: bytes) -> str:
     """The last line that a program wrote."""
-    return output.decode(errors="replace").strip().rpartition("\n")[2].strip()
+    return output.decode(errors="replace").replace("\r", "\n").strip().rpartition("\n")[2].strip()

@@ -11,10 +11,13 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
+    PointerProperty,
     StringProperty,
 )
 
 from . import actions, preferences
+
+_PROMPT_TIP = "Describe the shape, its materials and its colours"
 
 
 class GenerateOptions:
@@ -62,6 +65,30 @@ class GenerateOptions:
     faces: IntProperty(
         name="Faces", description="The most triangles in a surface. Zero is no limit", default=20_000, min=0
     )
+    cells: IntProperty(
+        name="Resolution",
+        description="How finely a surface is meshed, in cells along each side",
+        default=128,
+        min=32,
+        max=256,
+    )
+    prior: EnumProperty(
+        name="Prior",
+        description="Which weights draw the shape",
+        items=[
+            ("regularized", "Regularized", "Taught by the checker too; fewer shapes are broken"),
+            ("base", "Base", "Taught by the data alone, for comparison"),
+        ],
+    )
+    prompt: StringProperty(name="Prompt", description=_PROMPT_TIP, options={"SKIP_SAVE"})
+    prompt_strength: FloatProperty(
+        name="Prompt Strength",
+        description="How closely to follow the prompt or picture",
+        default=1,
+        min=0,
+        max=4,
+        soft_max=2,
+    )
     raw: BoolProperty(name="Raw", description="Take the model's first sample, even if it is broken")
 
 
@@ -101,6 +128,34 @@ class BlendOptions:
     )
 
 
+class CheckOptions:
+    """All of Check's options."""
+
+    material: EnumProperty(
+        name="Material",
+        description="What the shape is made of, all through",
+        items=[
+            ("pine", "Pine", ""),
+            ("oak", "Oak", ""),
+            ("steel", "Steel", ""),
+            ("pla", "PLA", ""),
+            ("walnut", "Walnut", ""),
+        ],
+    )
+    load: FloatProperty(
+        name="Load (kg)",
+        description="The weight on the seat or the top",
+        default=100,
+        min=0,
+        max=100_000,
+        precision=0,
+        step=500,
+    )
+    accurate: BoolProperty(
+        name="Accurate", description="Solve for the worst loads on a finer grid. About five times slower"
+    )
+
+
 def values(source: Any, options: type) -> dict[str, Any]:
     """One of the classes' options, read from an operator or from the settings."""
     return {name: getattr(source, name) for name in options.__annotations__}
@@ -113,7 +168,8 @@ def _category_items(pack: Path, generator: str) -> list[tuple[str, str, str]]:
     names = by_generator.get(generator) or [
         name for key in sorted(by_generator) for name in by_generator[key]
     ]
-    return [(name, name.replace("_", " ").title(), "") for name in dict.fromkeys(names)]
+    items = [(name, name.replace("_", " ").title(), "") for name in dict.fromkeys(names)]
+    return [*items, ("auto", "From the Prompt", "The prompt or the picture chooses the category")]
 
 
 def _categories(settings: "Settings", _: object = None) -> list[tuple[str, str, str]]:
@@ -129,11 +185,42 @@ def _set_category(settings: "Settings", index: int) -> None:
     settings.category_name = _categories(settings)[index][0]
 
 
-class Settings(GenerateOptions, ResampleOptions, BlendOptions, bpy.types.PropertyGroup):
+def _follow_prompt(settings: "Settings", _: object) -> None:
+    """Whoever types "a table" wants one, though the menu still says Chair."""
+    prompted = bool(settings.prompt or settings.picture)
+    if prompted != settings.prompted:
+        settings.prompted = prompted
+        if prompted or settings.category_name == "auto":
+            settings.category_name = "auto" if prompted else ""
+
+
+class Settings(GenerateOptions, ResampleOptions, BlendOptions, CheckOptions, bpy.types.PropertyGroup):
     """What the panel shows, as `Scene.shapewright`."""
 
     # Stored by name, since each generator and each pack has a list of its own.
     category_name: StringProperty(options={"HIDDEN"})
     category: EnumProperty(
         name="Category", description="What to make", items=_categories, get=_get_category, set=_set_category
+    )
+    prompted: BoolProperty(options={"HIDDEN"})
+    prompt: StringProperty(name="Prompt", description=_PROMPT_TIP, update=_follow_prompt)
+    picture: PointerProperty(
+        name="Picture",
+        description="A picture of the furniture to make",
+        type=bpy.types.Image,
+        update=_follow_prompt,
+    )
+    part_prompt: StringProperty(name="Part Prompt", description="Describe the new part, such as: pedestal")
+    variation: FloatProperty(
+        name="Strength",
+        description="From a near copy to anything",
+        default=0.5,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    show_overlay: BoolProperty(
+        name="Overlay",
+        description="Show the last check's stress, centre of mass and support polygon",
+        default=True,
     )

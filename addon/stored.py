@@ -5,6 +5,7 @@ The hierarchy alone says what belongs to a shape, so renaming, duplicating and a
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -29,6 +30,19 @@ def root_of(obj: Object | None) -> Object | None:
     return None
 
 
+def roots_of(objects: Iterable[Object]) -> list[Object]:
+    """The shapes that these objects are parts of, each once."""
+    return list(dict.fromkeys(root for obj in objects if (root := root_of(obj))))
+
+
+def find(session_uid: int) -> Object:
+    """An object held across a job may have been undone or deleted since."""
+    for obj in bpy.data.objects:
+        if obj.session_uid == session_uid:
+            return obj
+    raise ShapewrightError("The object was deleted while the worker ran. The scene is unchanged.")
+
+
 def children_by_parent() -> dict[Object, list[Object]]:
     """`Object.children` scans the whole file on every use; this scans it once."""
     children = defaultdict(list)
@@ -37,16 +51,16 @@ def children_by_parent() -> dict[Object, list[Object]]:
     return children
 
 
-def parts_of(root: Object) -> dict[str, Object]:
+def parts_of(root: Object, children: dict[Object, list[Object]] | None = None) -> dict[str, Object]:
     """The shape's objects by path, parents first. A duplicated part gets a path of its own."""
-    children, found = children_by_parent(), {}
+    family, found = children or children_by_parent(), {}
 
     def visit(obj: Object, above: str) -> None:
         path = above + str(obj.get(PATH, "part")).rpartition("/")[2]
         while path in found:
             path += "_copy"
         found[path] = obj
-        below = [child for child in children[obj] if PART in child and SHAPE not in child]
+        below = [child for child in family[obj] if PART in child and SHAPE not in child]
         for child in sorted(below, key=lambda child: load(child, PART).get("order", 0)):
             visit(child, f"{path}/")
 
@@ -101,9 +115,9 @@ def store_part(obj: Object, part: dict[str, Any], order: int) -> None:
 
 
 def store_shape(root: Object, shape: dict[str, Any]) -> None:
-    """Keep the shape's provenance and scores on its root."""
+    """Keep the shape's provenance on its root."""
     root[SHAPE] = json.dumps({key: shape[key] for key in shape if key not in ("parts", "meshes", "scores")})
-    store_values(root, {key: shape[key] for key in ("category", "generator", "seed")} | shape["scores"])
+    store_values(root, {key: shape[key] for key in ("category", "generator", "seed")})
     root[UNCHANGED] = shape["provenance"].get("changed") is False
 
 

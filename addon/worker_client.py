@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from typing import IO, Any
 
+import bpy
+
 from . import environment, preferences
 from .errors import ShapewrightError
 from .processes import last_words, launch, read_available
@@ -28,7 +30,12 @@ class Worker:
         if self.process is None or self.process.poll() is not None or python != self._python:
             self._start(python)
         assert self.process and self.process.stdin
-        settings = {"pack": str(preferences.pack_folder()), "device": preferences.current().device}
+        chosen = preferences.current()
+        settings = {
+            "pack": str(preferences.pack_folder()),
+            "device": chosen.device,
+            "encoder": bpy.path.abspath(chosen.encoder),
+        }
         with suppress(OSError):  # If it has died, `receive` says why.
             self.process.stdin.write(json.dumps(request | settings).encode() + b"\n")
             self.process.stdin.flush()

@@ -1,9 +1,11 @@
 """Which draws are good enough to hand over."""
 
+import zlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from .pack import Pack
 from .parts import flaws
@@ -12,6 +14,9 @@ from .shape import Part, Shape
 MOST_DRAWS = 16
 STEADY_DEGREES = 4.0
 """A shape that tips at less than this stands only in theory."""
+_WELL_MADE = 0.5
+_LEAST_GAIN = 1.08
+"""A smaller gain in strength could be the analysis's noise."""
 _LEAST_CHANGE = 0.004
 """Metres by which a resampled part must differ from the old one."""
 
@@ -23,7 +28,9 @@ class Faults(NamedTuple):
     degrees_short: float = 0
     odd_top_level: float = 0
     unchanged: float = 0
+    traits_missed: float = 0
     workmanship: float = 0
+    """For parts, their flaws; for a surface, how far its geometric score falls short."""
 
     @classmethod
     def of(cls, shape: Shape, pack: Pack) -> "Faults":
@@ -33,7 +40,10 @@ class Faults(NamedTuple):
             max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0),
             shape.generator == "parts" and shape.root.top_level() not in pack.top_levels[shape.category],
             shape.provenance.get("changed") is False,
-            flaws.count(shape.root) if shape.root.children else 0,
+            len(shape.provenance.get("traits_missed", ())),
+            flaws.count(shape.root)
+            if shape.root.children
+            else max(_WELL_MADE - shape.scores.get("geometric", 1), 0),
         )
 
 
@@ -54,6 +64,17 @@ def first_good(
     best = min(tried, key=lambda pair: pair[0])[1]
     best.provenance["draws"] = len(tried)
     return best
+
+
+def seeded(seed: int, purpose: str) -> torch.Generator:
+    """The source of all of a request's draws."""
+    return torch.Generator().manual_seed(zlib.crc32(f"{purpose} {seed}".encode()))
+
+
+def stronger(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    """Whether the scores show fewer pieces, or clearly less stress."""
+    now, before = (scores["physical"] / (1.001 - scores["physical"]) for scores in (new, old))
+    return new["pieces"] < old["pieces"] or now > _LEAST_GAIN * before
 
 
 def differs(old: Part, new: Part) -> bool:

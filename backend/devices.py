@@ -31,3 +31,12 @@ def choose(name: str) -> torch.device:
 def describe(device: torch.device) -> str:
     """The device, for people."""
     return f"CUDA ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "CPU"
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)

@@ -1,9 +1,8 @@
-"""Generate, resample, blend and check: the one door for the worker, the command line and Python."""
+"""Generate, vary, resample, blend and check: the one door for the worker, the command line and Python."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,67 +10,52 @@ import numpy as np
 import torch
 
 from . import devices
-from .acceptance import Faults, differs, first_good
-from .checks.scores import DEFAULT_MATERIAL, score
+from .acceptance import MOST_DRAWS, stronger
+from .checks.checker import Checker, Report
 from .errors import ShapewrightError
-from .geometry.box import Box
 from .geometry.mesh import Mesh
 from .pack import Pack
-from .parts import selection
-from .parts.maker import PartMaker
-from .requests import LAST_SEED, Generate, Resample, require_within
-from .shape import Part, Shape
-from .surface.generator import SurfaceGenerator
-from .surface.meshing import fitted, simplified
+from .parts.shapes import PartShapes
+from .prompts.prompter import Prompter, Reading
+from .requests import LAST_SEED, Check, Generate, Resample, require_within
+from .scoring import Scorer
+from .shape import Shape
+from .surface.shapes import Source, SurfaceShapes
 
 
 class Engine:
     """Holds a model pack on a device, and nothing about any shape. Networks load on first use."""
 
-    def __init__(self, pack: Path | None = None, device: str = "auto") -> None:
+    def __init__(self, pack: Path | None = None, device: str = "auto", encoder: Path | None = None) -> None:
         self.pack, self.device = Pack.open(pack), devices.choose(device)
-
-    @cached_property
-    def parts(self) -> PartMaker:
-        """The part generator."""
-        return PartMaker(self.pack.folder, self.device)
-
-    @cached_property
-    def surfaces(self) -> SurfaceGenerator:
-        """The surface generator."""
-        return SurfaceGenerator(self.pack.folder, self.device)
+        self.checker, self.prompter = Checker(self.device), Prompter(encoder, self.device)
+        scorer = Scorer(self.pack, self.checker)
+        self.parts, self.surfaces = cache(partial(PartShapes, scorer)), cache(partial(SurfaceShapes, scorer))
+        """By prior."""
 
     @torch.no_grad()
     def generate(self, request: Generate) -> Shape:
         """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
-        category = request.category
-        generator, random = (
-            self.pack.generator_for(category, request.generator),
-            _random(request.seed, category),
+        reading = self.prompter.read(request.prompt, request.image, request.category)
+        request = replace(
+            request, category=reading.choose(request.category, self.pack.able(request.generator))
         )
-        size = None if request.size is None else np.array(request.size, float)
-        asked = {
-            "pack": self.pack.folder.name,
-            "raw": request.raw,
-            "size": None if size is None else size.tolist(),
-        }
+        if self.pack.generator_for(request.category, request.generator) == "parts":
+            return self.parts(request.prior).generate(request, reading)
+        return self.surfaces(request.prior).generate(request, reading)
 
-        def parts(_: int) -> Shape:
-            root, style = self.parts.generate(
-                category, random, size, request.look == "shaped", request.detail
-            )
-            provenance = asked | {"detail": request.detail}
-            return _scored(Shape(category, generator, request.seed, root, provenance, style))
-
-        def surface(_: int) -> Shape:
-            mesh, crumbs = self.surfaces.generate(category, random, size, tidy=not request.raw)
-            root = Part(category, Box.around(mesh.vertices), mesh=mesh)
-            return _scored(Shape(category, generator, request.seed, root, asked | {"crumbs_removed": crumbs}))
-
-        shape = first_good(parts if generator == "parts" else surface, self.pack, request.raw)
-        if shape.root.mesh and request.faces:  # Slow, so only the chosen draw is simplified.
-            shape.root.mesh = fitted(simplified(shape.root.mesh, request.faces), shape.root.box.size)
-            _scored(shape)
+    @torch.no_grad()
+    def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:
+        """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
+        require_within("strength", strength, (0, 1))
+        surfaces = self.surfaces(request.prior)
+        if request.category == "auto":
+            request = replace(request, category=surfaces.category_of(source))
+        self.pack.generator_for(request.category, "surface")
+        reading = self.prompter.read(request.prompt, request.image, request.category)
+        shape = surfaces.vary(surfaces.encode(source), request, reading, strength)
+        inherited = source.provenance.get("finishes", []) if isinstance(source, Shape) else []
+        shape.provenance |= {"varied": strength, "finishes": reading.finishes or inherited}
         return shape
 
     @torch.no_grad()
@@ -80,71 +64,61 @@ class Engine:
 
         Unless it is `raw`, it is drawn again until it differs from the shape, and has no new fault.
         """
-        self._require_parts(shape)
-        if request.shape_only and shape.style is None:
-            raise ShapewrightError("This shape is made of plain boxes, so its parts have no shape to vary.")
-        random, old = _random(request.seed, "resample"), shape.root.paths()
-        detail = shape.provenance.get("detail", 1.0)
+        return self._parts_for(shape).resample(
+            shape, request, self.prompter.read(request.prompt, None, shape.category)
+        )
 
-        def attempt(_: int) -> Shape:
-            root = shape.root.copy()
-            targets = selection.choose(
-                root, request.paths, request.locked, request.below_depth, request.shape_only
-            )
-            root.prune(lambda leaf: not leaf.mesh and leaf not in targets)  # Groups that the user emptied.
-            self.parts.resample(root, targets, shape.style, detail, random, request)
-            new = {path: part for path, part in root.paths().items() if part in targets}
-            changed = any(differs(old[path], part) for path, part in new.items())
-            outcome = {
-                "resampled": list(new),
-                "resample_seed": request.seed,
-                "raw": request.raw,
-                "changed": changed,
-            }
-            return _scored(replace(shape, root=root, provenance=shape.provenance | outcome))
-
-        judged = not request.raw and any(part.mesh for part in old.values())
-        allowed = Faults.of(_scored(replace(shape, provenance={})), self.pack) if judged else None
-        return first_good(attempt, self.pack, request.raw, allowed)
+    def fix(
+        self, shape: Shape, seed: int = 0, locked: Sequence[str] = (), check: Check | None = None
+    ) -> Shape:
+        """Resample the weakest or loose part, then ever more around it, until the score improves."""
+        self._parts_for(shape)
+        before = self.inspect(shape, check)
+        blamed = [shape.mesh_paths()[index] for index in before.loose or [before.weakest]]
+        for number in range(MOST_DRAWS):
+            # The part by itself, then its top-level group, then also whatever holds that.
+            targets = [path if number < 3 else "/".join(path.split("/")[:2]) for path in blamed]
+            own_seed, depth = (MOST_DRAWS * seed + number) % LAST_SEED, 1 if number >= 10 else None
+            new = self.resample(shape, Resample(targets, own_seed, locked=locked, below_depth=depth))
+            new.scores = self.inspect(new, check).scores
+            if stronger(new.scores, before.scores):
+                return new
+        raise ShapewrightError(
+            f"No stronger version of {blamed[0]} was found. Try again, or unlock more parts."
+        )
 
     @torch.no_grad()
     def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
-        """A new part shape, `share` of the way from the first to the second."""
+        """A new shape, `share` of the way from the first to the second. With a surface, it is a surface."""
         require_within("share", share, (0, 1))
         require_within("seed", seed, (0, LAST_SEED))
-        self._require_parts(first)
-        self._require_parts(second)
         if first.category != second.category:
             raise ShapewrightError(f"A {first.category} cannot be blended with a {second.category}.")
-        styles = np.array([shape.style for shape in (first, second) if shape.style])
-        style = ((1 - share) * styles[0] + share * styles[-1]).tolist() if len(styles) else None
-        random, detail = _random(seed, "blend"), first.provenance.get("detail", 1.0)
-        asked = {"pack": self.pack.folder.name, "detail": detail, "blend": [first.seed, second.seed, share]}
+        if first.generator == second.generator == "parts":
+            shape = self._parts_for(first).blend(first, second, share, seed)
+        else:
+            self.pack.generator_for(first.category, "surface")
+            surfaces = self.surfaces(Generate.prior)
+            between = surfaces.encode(first).towards(surfaces.encode(second), share)
+            # Latents between two shapes describe a ghost of both, which the denoiser makes one shape of.
+            strength = 0.3 + 1.6 * share * (1 - share)
+            shape = surfaces.vary(between, Generate(first.category, seed=seed), Reading(), strength)
+        shape.provenance["blend"] = [first.seed, second.seed, share]
+        return shape
 
-        def attempt(number: int) -> Shape:
-            # Codes between two shapes may describe no sound one; the prior then pulls them back, ever harder.
-            root = self.parts.blend([first.root, second.root], share, style, detail, random, 0.04 * number)
-            return _scored(Shape(first.category, "parts", seed, root, dict(asked), style))
+    def check(self, meshes: Sequence[Mesh], material: str = Check.material, **options: Any) -> dict[str, Any]:
+        """The scores of any meshes, in metres with Z up. The options are those of `Check`."""
+        return self.checker.check(meshes, Check(material, **options)).scores
 
-        return first_good(attempt, self.pack, raw=False)
+    def inspect(self, shape: Shape, check: Check | None = None, pose: np.ndarray | None = None) -> Report:
+        """The full check of a shape, perhaps moved by a matrix, with its weakest part named."""
+        meshes = [mesh if pose is None else mesh.transformed(pose) for mesh in shape.meshes()]
+        return self.checker.check(meshes, check or Check()).named(shape.mesh_paths())
 
-    @staticmethod
-    def check(meshes: Sequence[Mesh], material: str = DEFAULT_MATERIAL) -> dict[str, Any]:
-        """The scores of any meshes, in metres with Z up."""
-        return score(meshes, material)
-
-    def _require_parts(self, shape: Shape) -> None:
+    def _parts_for(self, shape: Shape) -> PartShapes:
         if shape.generator != "parts":
             raise ShapewrightError(
                 f"This {shape.category} is one surface, with no parts. Use the parts generator."
             )
         self.pack.generator_for(shape.category, "parts")
-
-
-def _random(seed: int, purpose: str) -> torch.Generator:
-    return torch.Generator().manual_seed(zlib.crc32(f"{purpose} {seed}".encode()))
-
-
-def _scored(shape: Shape) -> Shape:
-    shape.scores = score(shape.meshes())
-    return shape
+        return self.parts("base" if shape.provenance.get("prior") == "base" else Generate.prior)

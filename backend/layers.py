@@ -46,7 +46,7 @@ class FeedForward(nn.Sequential):
 
 
 class Attention(nn.Module):
-    """Self-attention over a few dozen tokens, where plain products beat the fused CPU kernel."""
+    """Self-attention over a few dozen tokens. On the CPU, plain products beat the fused kernel."""
 
     def __init__(self, width: int, heads: int = 4) -> None:
         super().__init__()
@@ -57,6 +57,9 @@ class Attention(nn.Module):
     def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
         """Mix `(b, n, width)` tokens. `bias` is added to the `(b, heads, n, n)` logits."""
         query, key, value = self.inputs(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        if tokens.is_cuda and bias is None:
+            mixed = functional.scaled_dot_product_attention(query, key, value)
+            return self.output(mixed.transpose(1, 2).flatten(2))
         logits = query @ key.mT * key.shape[-1] ** -0.5
         if bias is not None:
             logits = logits + bias.to(logits.dtype)
@@ -64,16 +67,16 @@ class Attention(nn.Module):
 
 
 class Conditions(nn.Module):
-    """What a generator is asked for, as one vector: category, size and prompt embedding."""
+    """What a generator is asked for, as one vector: category, size and a prompt's brief."""
 
     def __init__(self, categories: int, width: int, prompt_width: int) -> None:
         super().__init__()
         self.category = nn.Embedding(categories, width)
         self.size = mlp(3 * 5, width, width)
         # It starts at zero, so weights trained without prompts remain a valid start.
-        self.prompt: Any = zeroed(nn.Linear(prompt_width, width)) if prompt_width else None
+        self.prompt: Any = zeroed(nn.Linear(prompt_width, width, bias=False)) if prompt_width else None
 
     def forward(self, category: Tensor, size: Tensor, prompt: Tensor | None = None) -> Tensor:
-        """Embed `(b,)` indices, `(b, 3)` metres and, if given, `(b, prompt_width)` embeddings."""
+        """Embed `(b,)` indices, `(b, 3)` metres and, if given, `(b, prompt_width)` briefs."""
         vector = self.category(category) + self.size(waves(size.log(), 2))
         return vector if prompt is None else vector + self.prompt(prompt)

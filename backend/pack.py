@@ -36,12 +36,24 @@ class Pack:
                 f"The model pack's index {path} is missing or damaged ({error})."
             ) from error
 
+    def able(self, generator: str) -> list[str]:
+        """The categories of a generator, or with `auto` of either."""
+        return sorted(
+            {name for own, names in self.categories.items() if generator in ("auto", own) for name in names}
+        )
+
+    def variant(self, network: str, prior: str) -> str:
+        """Which of a denoiser's files a prior names. A pack that was not regularized has only its base."""
+        others = [
+            path.stem.removeprefix(f"{network}_") for path in self.folder.glob(f"{network}_*.safetensors")
+        ]
+        require_among("prior", prior, sorted({"regularized", "base", *others}))
+        return prior if prior in others else ""
+
     def generator_for(self, category: str, generator: str) -> str:
         """Resolve `auto`, and refuse a category that the generator lacks."""
         able = [name for name in ("parts", "surface") if category in self.categories.get(name, [])]
-        require_among(
-            "category", category, sorted({name for names in self.categories.values() for name in names})
-        )
+        require_among("category", category, self.able("auto"))
         if generator not in ("auto", *able):
             raise ShapewrightError(
                 f"The {generator} generator has no category {category!r}. Use the {able[0]} generator."

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from .checks.materials import MATERIALS
 from .errors import ShapewrightError
 
 GENERATORS = ("auto", "parts", "surface")
@@ -12,6 +14,9 @@ LAST_SEED = 2**31 - 1
 SIZES = (0.05, 10.0)
 DETAILS = (0.25, 4.0)
 FEWEST_FACES = 500
+CELLS = (32, 256)
+INSISTENCE = (0.0, 4.0)
+LONGEST_PROMPT = 1000
 
 
 def require_within(name: str, value: float, limits: tuple[float, float]) -> None:
@@ -26,11 +31,17 @@ def require_among(name: str, value: str, choices: Sequence[str]) -> None:
         raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
+def _require_prompt(prompt: str, strength: float) -> None:
+    require_within("prompt's strength", strength, INSISTENCE)
+    require_within("prompt's length", len(prompt), (0, LONGEST_PROMPT))
+
+
 @dataclass(frozen=True)
 class Generate:
     """One new shape."""
 
     category: str
+    """`auto` lets the prompt or the image choose, or the shape that is varied."""
     generator: str = "auto"
     """`auto` is `parts` for the categories that it has, and `surface` for the rest."""
     seed: int = 0
@@ -43,8 +54,19 @@ class Generate:
     """For parts: how finely curves are meshed."""
     faces: int = 20_000
     """For a surface: the most triangles, or 0 for no limit."""
+    cells: int = 128
+    """For a surface: how finely its field is meshed, along each side."""
+    prior: str = "regularized"
+    """Or `base`, which was trained as long on data alone."""
+    prompt: str = ""
+    image: str | None = None
+    """A picture's path."""
+    prompt_strength: float = 1.0
+    """From 0, which leaves the prompt only the category and materials, to 4."""
 
     def __post_init__(self) -> None:
+        _require_prompt(self.prompt, self.prompt_strength)
+        require_within("number of cells", self.cells, CELLS)
         require_among("generator", self.generator, GENERATORS)
         require_among("look", self.look, LOOKS)
         require_within("seed", self.seed, (0, LAST_SEED))
@@ -55,6 +77,15 @@ class Generate:
             raise ShapewrightError("A size is three numbers: width, depth and height.")
         for length in () if self.size is None else self.size:
             require_within("size in metres", length, SIZES)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What a shape records of the request, whichever generator makes it."""
+        return {
+            "prior": self.prior,
+            "raw": self.raw,
+            "size": None if self.size is None else list(map(float, self.size)),
+        }
 
 
 @dataclass(frozen=True)
@@ -71,7 +102,25 @@ class Resample:
     shape_only: bool = False
     """Keep the tree and its boxes, and give the leaves new shapes."""
     raw: bool = False
+    prompt: str = ""
+    prompt_strength: float = 1.0
 
     def __post_init__(self) -> None:
+        _require_prompt(self.prompt, self.prompt_strength)
         require_within("seed", self.seed, (0, LAST_SEED))
         require_within("strength", self.strength, (0, 1))
+
+
+@dataclass(frozen=True)
+class Check:
+    """How to check a shape."""
+
+    material: str = "pine"
+    load: float = 100.0
+    """Kilograms on the seat or the top."""
+    accurate: bool = False
+    """Solve for the worst loads, on a finer grid, in place of estimating their stress."""
+
+    def __post_init__(self) -> None:
+        require_among("material", self.material, list(MATERIALS))
+        require_within("load in kilograms", self.load, (0, 100_000))

@@ -1,5 +1,6 @@
 """The worker's requests, as calls on the engine."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from . import devices
+from .checks.heat_map import painted
 from .engine import Engine
 from .errors import ShapewrightError
 from .files import shape_json
 from .geometry.box import Box
-from .requests import Generate, Resample
+from .geometry.mesh import Mesh
+from .requests import Check, Generate, Resample
+from .scoring import standing_scores
 from .shape import Part, Shape
 
 _UNMOVED = 1e-5
@@ -20,31 +24,60 @@ _UNEDITED = 0.003
 
 
 @lru_cache(maxsize=1)
-def _engine(pack: str, device: str) -> Engine:
-    return Engine(Path(pack), device)
+def _engine(pack: str, device: str, encoder: str) -> Engine:
+    return Engine(Path(pack), device, Path(encoder) if encoder else None)
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     """The reply to one request."""
-    engine = _engine(request["pack"], request["device"])
+    engine = _engine(request["pack"], request["device"], request["encoder"])
     options = request["options"]
     match request["action"]:
         case "generate":
             result = shape_json.to_json(engine.generate(Generate(**options)))
+        case "vary":
+            source = _from_scene(request["shape"]) if "shape" in request else _placed(request["meshes"])
+            result = shape_json.to_json(engine.vary(source, Generate(**options), request["strength"]))
         case "blend":
             first, second = map(_from_scene, request["shapes"])
             result = shape_json.to_json(engine.blend(first, second, **options))
-        case "resample":
-            shape = engine.resample(_from_scene(request["shape"]), Resample(**options))
-            pose = np.reshape(request["pose"], (4, 4))
-            if not np.allclose(pose[:3, :3], np.eye(3)):
-                shape.scores = engine.check([mesh.transformed(pose) for mesh in shape.meshes()])
-            result = shape_json.to_json(_without_kept_meshes(shape))
+        case "resample" | "fix":
+            result = shape_json.to_json(_without_kept_meshes(_with_new_parts(engine, request)))
         case "check":
-            result = engine.check([shape_json.mesh_from_json(mesh) for mesh in request["meshes"]], **options)
+            report = engine.checker.check(_placed(request["meshes"]), Check(**options)).named(
+                request["names"]
+            )
+            marks = report.marks
+            marks["skin"], marks["heat"] = painted(report.analysed, marks["skin"], marks["heat"])
+            result = {"scores": report.scores, "weakest": report.weakest, "loose": report.loose}
+            result["marks"] = {name: shape_json.encoded(array, "<f4") for name, array in marks.items()}
         case unknown:
             raise ShapewrightError(f"The worker has no action {unknown!r}.")
     return {"result": result, "device": devices.describe(engine.device)}
+
+
+def _placed(records: list[dict[str, Any]]) -> list[Mesh]:
+    return [
+        shape_json.mesh_from_json(record).transformed(np.reshape(record["matrix"], (4, 4)))
+        for record in records
+    ]
+
+
+def _with_new_parts(engine: Engine, request: dict[str, Any]) -> Shape:
+    """Its scores are for the pose that it has in the scene."""
+    shape, options, pose = (
+        _from_scene(request["shape"]),
+        request["options"],
+        np.reshape(request["pose"], (4, 4)),
+    )
+    if request["action"] == "fix":
+        check = Check(**options.pop("check"))
+        shape = engine.fix(shape, **options, check=check)
+        return replace(shape, scores=engine.inspect(shape, check, pose).scores)
+    shape = engine.resample(shape, Resample(**options))
+    if not np.allclose(pose[:3, :3], np.eye(3)):
+        shape.scores |= standing_scores([mesh.transformed(pose) for mesh in shape.meshes()])
+    return shape
 
 
 def _from_scene(record: dict[str, Any]) -> Shape:

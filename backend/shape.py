@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from . import finishes
 from .geometry.box import Box
 from .geometry.mesh import Mesh
 
@@ -104,6 +105,11 @@ class Shape:
     scores: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def name(self) -> str:
+        """For its files, such as `chair_parts_0010`."""
+        return f"{self.category}_{self.generator}_{self.seed:04}"
+
+    @property
     def sound(self) -> bool:
         """One piece, and stands."""
         return self.scores["pieces"] == 1 and self.scores["stands"]
@@ -111,3 +117,13 @@ class Shape:
     def meshes(self) -> list[Mesh]:
         """Every mesh, in the shape's space."""
         return [mesh for _, mesh in self.root.placed_meshes()]
+
+    def mesh_paths(self) -> list[str]:
+        """The path of each of `meshes`."""
+        return [path for path, part in self.root.paths().items() if part.mesh]
+
+    def material(self, path: str, part: Part) -> dict[str, Any]:
+        """What a leaf is dressed in."""
+        return finishes.material(
+            path, part.label, part.layout.size.tolist(), self.provenance.get("finishes", ())
+        )

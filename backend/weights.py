@@ -1,4 +1,7 @@
-"""Networks as files: half-precision safetensors that carry their own settings and a checksum."""
+"""Networks as files: safetensors that carry their own settings and a checksum.
+
+Hidden matrices are stored as bytes, with a scale for each row, and everything else in half precision.
+"""
 
 import json
 import zlib
@@ -13,8 +16,10 @@ from torch import Tensor, nn
 
 from .atomic import write_atomically
 from .errors import ShapewrightError
+from .layers import Hidden
 
-FORMAT = 1
+FORMAT = 2
+_SCALES = ".scales"
 
 
 class Network(nn.Module):
@@ -33,21 +38,25 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
     @classmethod
-    def path(cls, pack: Path) -> Path:
-        """This network's file in a pack."""
-        return pack / f"{cls.NAME}.safetensors"
+    def path(cls, pack: Path, variant: str = "") -> Path:
+        """This network's file in a pack. A variant is other weights for it, such as `regularized`."""
+        return pack / f"{cls.NAME}{variant and '_'}{variant}.safetensors"
 
-    def save(self, pack: Path) -> None:
+    def save(self, pack: Path, variant: str = "") -> None:
         """Write the weights into a pack."""
         tensors = {name: t.detach().cpu().half().contiguous() for name, t in self.state_dict().items()}
+        for name in (f"{name}.weight" for name, module in self.named_modules() if isinstance(module, Hidden)):
+            matrix = tensors[name].float()
+            scales = matrix.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+            tensors |= {name: (matrix / scales).round().to(torch.int8), name + _SCALES: scales}
         config = json.dumps(asdict(self.config))
         metadata = {"format": str(FORMAT), "config": config, "crc32": _checksum(config, tensors)}
-        write_atomically(self.path(pack), save(tensors, metadata))
+        write_atomically(self.path(pack, variant), save(tensors, metadata))
 
     @classmethod
-    def load(cls, pack: Path, device: torch.device | str = "cpu") -> Self:
+    def load(cls, pack: Path, device: torch.device | str = "cpu", variant: str = "") -> Self:
         """Read the weights from a pack, ready for inference."""
-        path = cls.path(pack)
+        path = cls.path(pack, variant)
         if not path.is_file():
             raise ShapewrightError(f"The weights file {path} is missing. Reinstall its model pack.")
         try:
@@ -58,6 +67,8 @@ class Network(nn.Module):
                 raise ShapewrightError(f"The weights file {path} needs a newer Shapewright.")
             if metadata["crc32"] != _checksum(metadata["config"], tensors):
                 raise ValueError("its checksum does not match")
+            for name in [name for name in tensors if name + _SCALES in tensors]:
+                tensors[name] = tensors[name] * tensors.pop(name + _SCALES)
             network = cls(cls.Config(**json.loads(metadata["config"])))
             network.load_state_dict(tensors)
         except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:

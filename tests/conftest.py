@@ -1,3 +1,4 @@
+import importlib
 import os
 
 import pytest
@@ -5,7 +6,7 @@ import torch
 
 from backend.engine import Engine
 from backend.requests import Generate
-from tools.blender import empty_scene, extension
+from tools.blender import PACKAGE, empty_scene, extension
 
 torch.set_num_threads(min(2, os.cpu_count()))
 
@@ -31,3 +32,21 @@ def api(installed):
     """The scripting API of the built zip, installed in the real bpy, with an empty scene."""
     empty_scene()
     return installed
+
+
+@pytest.fixture
+def bpy(api):
+    return importlib.import_module("bpy")
+
+
+@pytest.fixture
+def root(api, bpy):
+    assert bpy.ops.shapewright.generate(category="chair", generator="parts", seed=3) == {"FINISHED"}
+    return bpy.context.object
+
+
+@pytest.fixture
+def preferences(bpy):
+    chosen = bpy.context.preferences.addons[PACKAGE].preferences
+    yield chosen
+    chosen.python = chosen.pack = chosen.encoder = ""

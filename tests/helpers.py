@@ -6,6 +6,7 @@ import numpy as np
 
 from backend.geometry.box import Box, rotation_matrix
 from backend.geometry.loft import Loft
+from backend.geometry.mesh import Mesh
 from backend.shape import Part
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -18,6 +19,20 @@ def box(centre, size, turn=(0, 0, 0)):
 def block(centre, size, turn=(0, 0, 0)):
     placed = box(centre, size, turn)
     return Loft().mesh(placed.size).transformed(placed.frame)
+
+
+def opened(mesh):
+    """With a triangle gone, and the rest wound at random."""
+    faces = mesh.triangles[1:].copy()
+    flip = np.random.default_rng(0).random(len(faces)) < 0.5
+    faces[flip] = faces[flip, ::-1]
+    return Mesh(mesh.vertices, faces)
+
+
+def table_meshes(leg):
+    """Four legs of this thickness, then the top."""
+    legs = [block((x, y, 0.355), (leg, leg, 0.71)) for x in (-0.5, 0.5) for y in (-0.3, 0.3)]
+    return [*legs, block((0, 0, 0.72), (1.2, 0.8, 0.04))]
 
 
 def group(label, children):

@@ -1,6 +1,5 @@
 """The built zip, installed in the real bpy. It is imported late, once its user folder is set."""
 
-import importlib
 import json
 import shutil
 import subprocess
@@ -10,57 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import ROOT
+from scene import census, fingerprint, module, points
 
 from backend.geometry.mesh import concatenate
 from backend.pack import BUNDLED
 from backend.requests import Resample
 from build import build_zip
 from tools.blender import PACKAGE, empty_scene
-
-
-@pytest.fixture
-def bpy(api):
-    return importlib.import_module("bpy")
-
-
-@pytest.fixture
-def root(api, bpy):
-    assert bpy.ops.shapewright.generate(category="chair", generator="parts", seed=3) == {"FINISHED"}
-    return bpy.context.object
-
-
-@pytest.fixture
-def preferences(bpy):
-    chosen = bpy.context.preferences.addons[PACKAGE].preferences
-    yield chosen
-    chosen.python = chosen.pack = ""
-
-
-def module(name):
-    return importlib.import_module(f"{PACKAGE}.addon.{name}")
-
-
-def points(objects):
-    importlib.import_module("bpy").context.view_layer.update()
-    return np.array(
-        [obj.matrix_world @ vertex.co for obj in objects if obj.data for vertex in obj.data.vertices]
-    )
-
-
-def fingerprint(objects):
-    return [
-        (
-            obj.name,
-            obj.parent and obj.parent.name,
-            points([obj]).round(5).tolist(),
-            [each.name for each in (*obj.modifiers, *obj.material_slots)],
-        )
-        for obj in objects
-    ]
-
-
-def census(bpy):
-    return fingerprint(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.collections)
 
 
 def resample(bpy, obj, **options):
@@ -85,7 +40,7 @@ def test_a_shape_arrives_at_the_cursor_as_the_engine_made_it(api, bpy, chair):
     parts = api.parts_of(root)
     assert [obj["shapewright_path"] for obj in parts.values()] == list(chair.root.paths())
     assert points(parts.values()) - [1, 2, 3] == pytest.approx(concatenate(chair.meshes()).vertices, abs=1e-5)
-    assert {name: root[f"shapewright_{name}"] for name in chair.scores} == chair.scores
+    assert {name: root.get(f"shapewright_{name}") for name in chair.scores} == chair.scores
     assert parts["chair/base"].users_collection[0].name in root.users_collection[0].children
     meshes = [obj.data for obj in parts.values() if obj.data]
     assert len(set(meshes)) < len(meshes)
@@ -232,8 +187,8 @@ def test_failures_name_the_cause_and_leave_the_scene(api, bpy, root, preferences
     before = census(bpy)
     refused("no category 'dragon'", category="dragon")
     preferences.pack = str(shutil.copytree(BUNDLED, tmp_path / "pack"))
-    (tmp_path / "pack/surface_denoiser.safetensors").unlink()
-    refused("surface_denoiser.safetensors is missing", category="toilet")
+    (tmp_path / "pack/surface_autoencoder.safetensors").unlink()
+    refused("surface_autoencoder.safetensors is missing", category="toilet")
     (tmp_path / "pack/part_trees.safetensors").write_bytes(b"oops")
     refused("part_trees.safetensors is damaged", category="chair")
     preferences.python = str(tmp_path / "no python")
@@ -282,11 +237,16 @@ def test_the_panels_category_follows_the_generator(bpy):
     chosen.category = "toilet"
     chosen.generator = "parts"
     assert chosen.category == "chair"
+    chosen.prompt = "a table"
+    assert chosen.category == "auto"
+    chosen.category, chosen.prompt = "bed", "a low one"
+    assert chosen.category == "bed"
 
 
-def test_set_up_respects_offline_mode(bpy):
+@pytest.mark.parametrize("operator", ["set_up", "get_encoder"])
+def test_downloads_respect_offline_mode(bpy, operator):
     with pytest.raises(RuntimeError, match="Allow Online Access"):
-        bpy.ops.shapewright.set_up()
+        getattr(bpy.ops.shapewright, operator)()
 
 
 def test_blenders_command_runs_in_the_users_folder(api, tmp_path, monkeypatch):

@@ -1,20 +1,13 @@
 import numpy as np
 import pytest
 import trimesh
-from helpers import block, box
+from helpers import block, box, opened, table_meshes
 
 from backend.checks import body
-from backend.checks.scores import score
 from backend.errors import ShapewrightError
-from backend.geometry.mesh import Mesh
-
-
-def opened(mesh):
-    """With a triangle gone, and the rest wound at random."""
-    faces = mesh.triangles[1:].copy()
-    flip = np.random.default_rng(0).random(len(faces)) < 0.5
-    faces[flip] = faces[flip, ::-1]
-    return Mesh(mesh.vertices, faces)
+from backend.geometry.mesh import Mesh, concatenate
+from backend.requests import Check
+from backend.scoring import standing_scores as score
 
 
 def subdivided(mesh):
@@ -33,14 +26,21 @@ def test_a_block_tips_where_trigonometry_says(form):
     scores = score([form(block((0, 0, 0.5), (0.3, 0.6, 1)))])
     assert scores["stands"]
     assert scores["tip_angle_deg"] == pytest.approx(np.degrees(np.arctan(0.3)), abs=0.5)
+    assert scores["tip_force_n"] == pytest.approx(0.18 * 500 * 9.81 * 0.15, rel=0.03)
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_overlapping_solids_are_weighed_once(form):
     meshes = [form(block((0, 0, 0.5), (1, 1, 1))), form(block((0.5, 0, 0.5), (1, 0.5, 0.5)))]
-    scores = score(meshes, "steel")
-    assert scores["mass_kg"] == pytest.approx(1.125 * 7850, rel=0.03)
+    scores = score(meshes)
+    assert scores["mass_kg"] == pytest.approx(1.125 * 500, rel=0.03)
     assert scores["pieces"] == 1
+
+
+def test_solids_that_share_a_corner_in_a_soup_are_weighed_once():
+    both = concatenate([block((0.5, 0.5, 0.5), (1, 1, 1)), block((0.4, 0.3, 0.7), (0.8, 0.6, 1.4))])
+    soup = Mesh(both.vertices[both.faces].reshape(-1, 3), np.arange(both.faces.size).reshape(-1, 3))
+    assert score([soup])["mass_kg"] == pytest.approx(500 * (1 + 0.8 * 0.6 * 0.4), rel=0.01)
 
 
 def test_an_inside_out_solid_weighs_the_same():
@@ -85,7 +85,61 @@ def test_what_cannot_be_scored_says_why(monkeypatch):
     with pytest.raises(ShapewrightError, match="not a number"):
         score([Mesh(cube.vertices * np.nan, cube.faces)])
     with pytest.raises(ShapewrightError, match="no material 'cheese'"):
-        score([cube], "cheese")
+        Check("cheese")
     monkeypatch.setattr(body, "MOST_FACES", 10)
     with pytest.raises(ShapewrightError, match="over the limit"):
         score([cube])
+
+
+@pytest.mark.parametrize("form", FORMS[1:])
+def test_no_verdict_depends_on_place_heading_or_tessellation(engine, form):
+    plain, other = engine.check(table_meshes(0.04)), engine.check([form(mesh) for mesh in table_meshes(0.04)])
+    for name in ("pieces", "tip_angle_deg", "first_frequency_hz", "deflection_mm", "physical", "geometric"):
+        assert other[name] == pytest.approx(plain[name], rel=0.08), name
+    assert other["safety_factor"] == pytest.approx(plain["safety_factor"], rel=0.15)
+
+
+@pytest.mark.parametrize("accurate", [False, True])
+def test_the_one_thin_leg_is_named_as_weakest(engine, accurate):
+    *legs, top = table_meshes(0.06)
+    legs[1] = table_meshes(0.015)[1]
+    names = [f"table/leg_{number}" for number in range(4)] + ["table/top"]
+    report = engine.checker.check([*legs, top], Check(accurate=accurate)).named(names)
+    assert (report.weakest, report.scores["weakest"]) == (1, "rear left leg")
+    hot = report.marks["skin"][report.marks["heat"] > 0.7]
+    assert np.abs(hot[:, :2] - [-0.5, 0.3]).max() < 0.12
+
+
+def test_loose_parts_are_found_and_bear_nothing(engine):
+    strays = [block((0, 0, 0.9), (0.1, 0.1, 0.1)), block((0.2, 0, 0.3), (0.01, 0.01, 0.01))]
+    report = engine.checker.check([*table_meshes(0.05), *strays], Check())
+    assert (report.scores["pieces"], report.scores["physical"], report.loose) == (3, 0, [5, 6])
+
+
+def test_materials_scale_as_their_constants_do(engine):
+    pine, steel = (engine.check(table_meshes(0.04), name, load=0) for name in ("pine", "steel"))
+    assert steel["mass_kg"] / pine["mass_kg"] == pytest.approx(7850 / 500, rel=1e-3)
+    assert steel["first_frequency_hz"] / pine["first_frequency_hz"] == pytest.approx(
+        (200 / 7850 * 500 / 9) ** 0.5, rel=1e-2
+    )
+    assert steel["physical"] == pine["physical"]
+
+
+def test_damage_lowers_the_geometric_score(engine):
+    whole = table_meshes(0.05)
+    stump = block((0.5, 0.3, 0.55), (0.05, 0.05, 0.3))
+    floaters = [block((x, 0.1, 0.3 + x / 4), (0.05, 0.04, 0.06), (x, 1, 0)) for x in (-0.3, 0.1, 0.3)]
+    good, *bad = (
+        engine.check(each)["geometric"] for each in (whole, [*whole[:3], stump, whole[4]], whole + floaters)
+    )
+    assert good > 0.5 > max(bad)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_soup_of_triangles_gets_an_answer(engine, seed):
+    random = np.random.default_rng(seed)
+    vertices = random.normal(size=(3 + 5 * seed, 3)) * np.exp(random.normal(size=3)) * [1, 1, seed % 4 > 0]
+    scores = engine.check(
+        [Mesh(vertices, np.array([random.permutation(len(vertices))[:3] for _ in range(1 + 4 * seed)]))]
+    )
+    assert all(np.isfinite(value) and value >= 0 for value in scores.values() if isinstance(value, float))

@@ -34,7 +34,18 @@ def test_check_goes_on_past_a_bad_file(folder, chair):
     bad, good = map(json.loads, command("check", "--json", *files, status=1).stdout.splitlines())
     assert list(bad) == ["file", "error"]
     assert good.pop("file") == str(files[1])
-    assert good == pytest.approx(chair.scores, rel=0.002)
+    for name in ("pieces", "stands", "tip_angle_deg", "mass_kg"):
+        assert good[name] == pytest.approx(chair.scores[name], rel=0.002)
+    assert (
+        set(chair.scores) < set(good) and not good["estimated"] and good["weakest_part"] in chair.mesh_paths()
+    )
+
+
+def test_fix_and_vary(folder, tmp_path):
+    assert "safety factor" in command("fix", folder / "chair_parts_0003.json", "--out", tmp_path).stdout
+    command("vary", folder / "chair_parts_0003.glb", "--out", tmp_path)
+    varied = json.loads((tmp_path / "chair_parts_0003_varied_0000.json").read_bytes())
+    assert (varied["category"], varied["generator"]) == ("chair", "surface")
 
 
 def test_refusals_name_the_cause_and_write_nothing(folder, tmp_path):

@@ -9,7 +9,7 @@ def ideal(mean, deviation):
 
     def network(scaled, level):
         sigma = (4 * level).exp()[:, None]
-        c_skip, c_out, c_in = edm.preconditioning(sigma)
+        c_skip, c_out, c_in = edm.EDM.preconditioning(sigma)
         noisy = scaled / c_in
         clean = mean + (noisy - mean) * deviation**2 / (deviation**2 + sigma**2)
         return (clean - c_skip * noisy) / c_out
@@ -37,6 +37,45 @@ def test_strength_sets_how_far_a_variation_strays():
 
 def test_the_loss_is_one_for_silence_on_unit_data_and_less_for_the_ideal_network():
     torch.manual_seed(0)
-    assert edm.loss(lambda x, _: 0 * x, torch.randn(20000, 1), 0, 1) == pytest.approx(1, abs=0.05)
+    assert edm.loss(lambda x, _: 0 * x, torch.randn(20000, 1), (0, 1)) == pytest.approx(1, abs=0.05)
     narrow = 0.7 + 0.1 * torch.randn(20000, 1)
-    assert edm.loss(ideal(0.7, 0.1), narrow, 0, 1) < 0.2 * edm.loss(lambda x, _: 0 * x, narrow, 0, 1)
+    assert edm.loss(ideal(0.7, 0.1), narrow, (0, 1)) < 0.2 * edm.loss(lambda x, _: 0 * x, narrow, (0, 1))
+
+
+SIGMA = torch.logspace(-2.7, 1.9, 40, dtype=torch.float64)
+
+
+def test_a_c_ratio_of_zero_is_edm():
+    c_skip, c_out, c_in = edm.Weighting(c_ratio=0, sigma_reg=0.3).preconditioning(SIGMA)
+    assert c_skip == pytest.approx(1 / (SIGMA**2 + 1))
+    assert c_out == pytest.approx(SIGMA / (SIGMA**2 + 1).sqrt())
+    assert c_in == pytest.approx((SIGMA**2 + 1).rsqrt())
+    clean = torch.cat([torch.randn(20000, 1), torch.full((10000, 1), 50.0)])
+    ignored = edm.loss(
+        lambda x, _: 0 * x, clean, (0, 1), edm.Weighting(c_ratio=0), torch.arange(30000) >= 20000
+    )
+    assert ignored == pytest.approx(1, abs=0.05)
+
+
+def test_the_weights_keep_the_ratio_of_equation_8_and_inputs_and_targets_keep_unit_variance():
+    weighting = edm.Weighting(c_ratio=0.01, sigma_reg=0.6)
+    share = weighting.pool_share(SIGMA)
+    assert share / (1 - share) == pytest.approx(0.01 / (SIGMA**4 * (1 + SIGMA) ** 2), rel=1e-5)
+    (c_skip, c_out, c_in), variance = weighting.preconditioning(SIGMA), 1 - share + share * 0.36
+    assert c_in**2 * (variance + SIGMA**2) == pytest.approx(1)
+    assert ((1 - c_skip) ** 2 * variance + c_skip**2 * SIGMA**2) / c_out**2 == pytest.approx(1)
+
+
+def test_guidance_moves_samples_past_the_condition():
+    means = [
+        sampler.draw(
+            sampler.guided(ideal(0.5, 0.5), ideal(0, 0.5), weight),
+            (4000, 1),
+            torch.device("cpu"),
+            torch.Generator().manual_seed(0),
+            100,
+            0,
+        ).mean()
+        for weight in (0, 1, 2)
+    ]
+    assert means == pytest.approx([0, 0.5, 1], abs=0.05)

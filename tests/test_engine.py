@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from helpers import table_meshes
 from scipy.spatial import KDTree
 
 from backend.engine import Engine
@@ -17,7 +18,7 @@ from backend.geometry.solids import to_manifold
 from backend.pack import BUNDLED, Pack
 from backend.requests import Generate, Resample
 from backend.training.categories import CATEGORIES
-from backend.training.distances import Cloud, chamfer
+from backend.training.distances import Cloud, chamfer, smoothness
 
 MADE = Pack.open().categories
 
@@ -54,6 +55,73 @@ def test_surfaces_are_sound_closed_and_within_budget(engine, category):
     assert shape.sound
     assert_placed(shape)
     assert to_manifold(shape.root.mesh).num_tri() <= 6000
+    assert 0 <= shape.root.mesh.uvs.min() < shape.root.mesh.uvs.max() <= 1
+
+
+def test_a_surface_is_the_same_at_any_resolution_and_its_top_is_flat(engine):
+    coarse, fine = (
+        engine.generate(Generate("table", "surface", raw=True, faces=0, cells=cells)).root.mesh
+        for cells in (128, 256)
+    )
+    assert len(fine.faces) > 3 * len(coarse.faces)
+    assert to_manifold(fine).volume() == pytest.approx(to_manifold(coarse).volume(), rel=0.05)
+    assert smoothness(coarse) > 0.7
+
+
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_generated_shapes_carry_estimates_that_follow_the_checker(engine, generator):
+    shapes = [
+        engine.generate(Generate(category, generator, seed, faces=0))
+        for category in ("chair", "sofa")
+        for seed in range(3)
+    ]
+    assert all(shape.scores["estimated"] and shape.scores["first_frequency_hz"] is None for shape in shapes)
+    assert (
+        np.mean(
+            [abs(shape.scores["physical"] - engine.inspect(shape).scores["physical"]) for shape in shapes]
+        )
+        < 0.15
+    )
+
+
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_the_base_prior_is_another_model(engine, generator):
+    default, base = (
+        engine.generate(Generate("table", generator, faces=0, **asked)) for asked in ({}, {"prior": "base"})
+    )
+    assert (default.provenance["prior"], base.provenance["prior"]) == ("regularized", "base")
+    assert default.scores != base.scores
+
+
+def test_fixing_strengthens_a_shape_and_spares_what_is_locked(engine, chair):
+    before = engine.inspect(chair).scores
+    spared = "chair/base" if before["weakest_part"].startswith("chair/back") else "chair/back"
+    fixed = engine.fix(chair, locked=[spared])
+    assert fixed.sound and fixed.scores["physical"] > before["physical"]
+    assert not any(path.startswith(spared) for path in fixed.provenance["resampled"])
+
+
+def test_a_variation_of_the_users_mesh_strays_with_its_strength(engine):
+    table = table_meshes(0.05)
+    slight, strong = (
+        [engine.vary(table, Generate("auto", seed=seed, faces=0), strength) for seed in range(3)]
+        for strength in (0.15, 1)
+    )
+    assert all(shape.sound and shape.category == "table" for shape in slight + strong)
+    assert slight[0].root.box.size == pytest.approx([1.2, 0.8, 0.74])
+    near, far = (
+        np.mean([chamfer(Cloud(table), Cloud(shape.meshes())) for shape in each]) for each in (slight, strong)
+    )
+    assert near < 0.7 * far
+
+
+def test_surfaces_blend_and_do_not_grow_when_varied(engine):
+    first, second = (engine.generate(Generate("chair", "surface", seed, faces=0)) for seed in (0, 1))
+    blends = [engine.blend(first, second, share) for share in (0.1, 0.9)]
+    assert all(shape.sound for shape in blends)
+    assert np.less(*(chamfer(Cloud(first.meshes()), Cloud(shape.meshes())) for shape in blends))
+    same = engine.vary(first, Generate("auto", faces=0), 0)
+    assert same.scores["mass_kg"] == pytest.approx(first.scores["mass_kg"], rel=0.12)
 
 
 def test_chairs_have_the_documented_parts_and_face_the_front(engine):
@@ -211,8 +279,8 @@ def test_bad_requests_name_the_cause(engine, options, message):
     ],
 )
 def test_bad_weights_name_the_file(tmp_path, damage, message):
-    damage(shutil.copytree(BUNDLED, tmp_path / "pack") / "part_prior.safetensors")
-    with pytest.raises(ShapewrightError, match=f"part_prior.safetensors.*{message}"):
+    damage(shutil.copytree(BUNDLED, tmp_path / "pack") / "part_trees.safetensors")
+    with pytest.raises(ShapewrightError, match=f"part_trees.safetensors.*{message}"):
         Engine(tmp_path / "pack").generate(Generate("chair"))
 
 

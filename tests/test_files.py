@@ -6,13 +6,16 @@ import pytest
 import trimesh
 from helpers import ROOT, block
 
-from backend.checks.scores import score
 from backend.errors import ShapewrightError
-from backend.files import shape_json
-from backend.files.reading import read_meshes
+from backend.files import reading, shape_json
 from backend.files.writing import write
 from backend.geometry.mesh import concatenate
 from backend.requests import Resample
+from backend.scoring import standing_scores as score
+
+
+def read_meshes(*arguments):
+    return [mesh for _, mesh in reading.read_meshes(*arguments)]
 
 
 def test_a_glb_is_y_up_with_a_node_per_path_and_the_same_scores(chair, tmp_path):
@@ -23,7 +26,7 @@ def test_a_glb_is_y_up_with_a_node_per_path_and_the_same_scores(chair, tmp_path)
     assert concatenate(read_meshes(path)).bounds == pytest.approx(
         concatenate(chair.meshes()).bounds, abs=1e-5
     )
-    assert score(read_meshes(path)) == pytest.approx(chair.scores, rel=0.002)
+    assert score(read_meshes(path)) == pytest.approx(score(chair.meshes()), rel=0.002)
     assert len(trimesh.load(tmp_path / "a.chair.ply").vertices) == 500
 
 
@@ -43,7 +46,9 @@ def test_a_shape_file_survives_a_windows_editor(chair, tmp_path):
 
 def test_a_shape_file_of_format_1_still_resamples(engine):
     shape = shape_json.read(ROOT / "tests/data/format_1.json")
-    assert score(shape.meshes()) == pytest.approx(shape.scores, rel=0.002)
+    assert {name: score(shape.meshes())[name] for name in shape.scores} == pytest.approx(
+        shape.scores, rel=0.002
+    )
     assert engine.resample(shape, Resample(["chair/base"])).sound
 
 
@@ -81,3 +86,11 @@ def test_noise_is_refused(tmp_path, suffix):
     (tmp_path / f"a.{suffix}").write_bytes(np.random.default_rng(0).bytes(900))
     with pytest.raises(ShapewrightError):
         score(read_meshes(tmp_path / f"a.{suffix}"))
+
+
+@pytest.mark.parametrize("suffix", ["obj", "stl", "ply", "off"])
+def test_too_many_faces_are_refused_before_they_are_parsed(tmp_path, monkeypatch, suffix):
+    trimesh.creation.box().export(tmp_path / f"a.{suffix}")
+    monkeypatch.setattr("backend.checks.body.MOST_FACES", 11)
+    with pytest.raises(ShapewrightError, match="12 triangles is over the limit"):
+        read_meshes(tmp_path / f"a.{suffix}")

@@ -3,6 +3,7 @@
 import io
 import json
 import lzma
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -11,20 +12,27 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from helpers import ROOT, block, box, command, group, plain_table
+from helpers import ROOT, block, box, command, group, plain_table, table_meshes
 
 from backend.engine import Engine
 from backend.errors import ShapewrightError
 from backend.files.reading import Y_UP_TO_Z_UP
+from backend.geometry import voxels
 from backend.geometry.mesh import concatenate
 from backend.geometry.solids import union
+from backend.pack import BUNDLED
 from backend.parts.loft_prior import LoftPrior
 from backend.requests import Generate
 from backend.shape import Part
-from backend.training import distances, evaluation, naming, run, solid_cache, upholstery
+from backend.surface.denoiser import Denoiser
+from backend.training import distances, evaluation, labels, naming, run, solid_cache, upholstery
+from backend.training.damage import damaged
 from backend.training.loop import Schedule, fit
 from backend.training.part_tasks import LoftTask
 from backend.training.partnet import Source
+from backend.training.prepare_prompts import Example, made_captions
+from backend.training.recipes import Stage
+from backend.training.workspace import Workspace
 
 
 def tree_record(part):
@@ -68,8 +76,9 @@ def test_prepared_data_trains_a_pack_with_no_mesh_library(work):
 import sys, pathlib, torch
 sys.modules.update(dict.fromkeys(["trimesh", "skimage", "manifold3d", "PIL", "typer"]))
 from backend.training import run
+from backend.training.workspace import Workspace
 work = pathlib.Path({str(work)!r})
-run.train(run.Workspace(work, None), work / "pack", "rehearsal", [], torch.device("cpu"))
+run.train(Workspace(work, None), work / "pack", "rehearsal", [], torch.device("cpu"))
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
     engine = Engine(work / "pack")
@@ -78,7 +87,7 @@ run.train(run.Workspace(work, None), work / "pack", "rehearsal", [], torch.devic
 
 
 def test_training_learns_resumes_and_keeps_to_its_budget(work, tmp_path):
-    cache, checkpoint = run.Workspace(work, None).trees, tmp_path / "checkpoint"
+    cache, checkpoint = Workspace(work, None).trees, tmp_path / "checkpoint"
 
     def task(width=32):
         return LoftTask(LoftPrior(LoftPrior.Config(cache.categories, cache.labels, width, 1)), cache)
@@ -102,18 +111,68 @@ def test_training_never_replaces_another_runs_weights(work, tmp_path):
     (tmp_path / "part_lofts.safetensors").write_bytes(b"mine")
     with pytest.raises(ShapewrightError, match="already holds"):
         run.train(
-            run.Workspace(tmp_path / "work", None), tmp_path, "rehearsal", ["part_lofts"], torch.device("cpu")
+            Workspace(tmp_path / "work", None), tmp_path, "rehearsal", ["part_lofts"], torch.device("cpu")
         )
 
 
-def test_evaluate_tells_generated_tables_from_these(work, engine, tmp_path, monkeypatch):
-    monkeypatch.setattr("backend.training.pointnet._SCHEDULE", Schedule(0.005, 4))
-    for generator in ("parts", "surface"):
-        (figures,) = evaluation.evaluate(
-            engine, run.Workspace(work, None), generator, ["table"], 3, False, tmp_path
-        )
-        assert (figures["compared"], figures["default_sound_strict"], figures["copies"]) == (3, 1, 0)
-        assert (tmp_path / f"{generator}_table.png").exists()
+def test_a_pack_is_regularized_beside_its_control(work, tmp_path, monkeypatch):
+    """The bundled generators, fine-tuned for three steps on the made-up tables."""
+    pack, steps = shutil.copytree(BUNDLED, tmp_path / "pack"), Schedule(0.02, 6, 1e-4, steps=3)
+    for path in [*pack.glob("*_regularized.safetensors"), *pack.glob("estimators_surface*")]:
+        path.unlink()
+    weighted = {"weighting": {"c_ratio": 1e4}}
+    recipe = {
+        "surface_denoiser": Stage(steps, examples=2),
+        "surface_estimators": Stage(steps, examples=4),
+        "surface_regularized": Stage(steps, weighted, 4, "regularized"),
+        "surface_control": Stage(steps),
+    }
+    monkeypatch.setitem(run.RECIPES, "trial", recipe)
+    own = Workspace(
+        shutil.copytree(work, tmp_path / "work", ignore=shutil.ignore_patterns("pack", "*.checkpoint")), None
+    )
+    run.train(own, pack, "trial", list(recipe)[1:], torch.device("cpu"))
+    before, base, regularized = (
+        Denoiser.load(BUNDLED),
+        Denoiser.load(pack),
+        Denoiser.load(pack, variant="regularized"),
+    )
+    assert (
+        regularized.config.weighting["sigma_reg"] == pytest.approx(1, abs=0.4) and not base.config.weighting
+    )
+    assert (
+        len({network.transformer.output.weight.sum().item() for network in (before, base, regularized)}) == 3
+    )
+    assert Engine(pack).generate(Generate("table", "surface", faces=0)).sound
+
+
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_evaluate_tells_generated_tables_from_these(work, engine, tmp_path, generator):
+    plan = evaluation.Plan(generator, ["table"], count=3, analysed=2, defaults=2)
+    (figures,) = evaluation.evaluate(engine, Workspace(work, None), plan, tmp_path)
+    assert (figures["compared"], figures["default_sound"], figures["copies"]) == (3, 1, 0)
+    assert figures["fpd"][0] > 0 and figures["pss"][1] <= figures["pss"][0] <= figures["pss"][2]
+    assert "| table | regularized | " in evaluation.table([figures])
+    assert (tmp_path / f"{generator}_table_regularized.png").exists()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_damage_shows(seed):
+    solid = voxels.solidify(concatenate(table_meshes(0.05)))
+    assert 100 < np.count_nonzero(damaged(solid, np.random.default_rng(seed)) != solid) < 0.7 * solid.sum()
+
+
+def test_the_labels_are_enough_and_match_their_solids():
+    samples, good = labels.load()
+    assert len(good) == len(samples.solids) >= 600
+    assert 0.2 < good[samples.test].mean() < 0.8
+
+
+def test_made_captions_are_true_of_their_shapes():
+    tables = [Example.of("table", concatenate(table_meshes(leg))) for leg in (0.03, 0.04, 0.05)]
+    texts = [text for text, example, _ in made_captions(tables, 200) if example.category == "table"]
+    assert any("four legs" in text for text in texts)
+    assert not any(word in text for text in texts for word in ("pedestal", "round"))
 
 
 def test_the_figures_know_a_copy_and_a_stranger():
@@ -126,6 +185,11 @@ def test_the_figures_know_a_copy_and_a_stranger():
     assert (figures["one_nna"], figures["coverage"], figures["copies"]) == (1, 1 / 3, 0)
     features = np.random.default_rng(0).normal(size=(200, 4))
     assert distances.frechet(features, features + 1) == pytest.approx(4)
+    assert (
+        abs(distances.kernel_distance(features[:100], features[100:]))
+        < 0.2
+        < distances.kernel_distance(features, features + 1)
+    )
 
 
 def test_a_chair_is_named_down_to_its_leaves():

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..errors import ShapewrightError
 from ..geometry import shells, solids, voxels
+from ..geometry.heading import squared_up
 from ..geometry.mesh import Mesh, concatenate, surface_area
 from . import contact
 
-MOST_FACES = 1_000_000
+MOST_FACES = 2_000_000
 TOUCH, GAP = 0.002, 0.004
 """Shares of the longest side: nearer than TOUCH always touches, and further than GAP never does."""
 _CELLS = 192
@@ -18,48 +20,88 @@ _CELLS = 192
 
 @dataclass(frozen=True)
 class Body:
-    """What the verdicts are drawn from."""
+    """What the verdicts are drawn from. Its geometry is squared up, with a longest side of 1."""
 
+    to_world: np.ndarray
+    """`(4, 4)`: back to the metres and the place that it came in."""
     surface: Mesh
-    pieces: int
+    pieces: list[Mesh]
+    """The largest first."""
+    closed: bool
+    """Whether the pieces are exact solids."""
     volume: float
     centre: np.ndarray
 
+    @property
+    def length(self) -> float:
+        """The longest side in metres."""
+        return float(self.to_world[2, 2])
+
+    @cached_property
+    def mended(self) -> Mesh:
+        """All the pieces."""
+        return concatenate(self.pieces)
+
+    def in_world(self, points: np.ndarray) -> np.ndarray:
+        """`(..., 3)` points of the body, where they are in the scene."""
+        return points @ self.to_world[:3, :3].T + self.to_world[:3, 3]
+
     @classmethod
     def of(cls, meshes: Sequence[Mesh], touch: float = TOUCH, gap: float = GAP) -> "Body":
-        """Exact for closed meshes. If any is open, the volume is estimated on a grid."""
-        meshes = [mesh for mesh in meshes if len(mesh.faces)]
-        if (faces := sum(len(mesh.triangles) for mesh in meshes)) > MOST_FACES:
-            raise ShapewrightError(
-                f"{faces:,} triangles is over the limit of {MOST_FACES:,}. Decimate the mesh first."
-            )
+        """Exact for meshes that are closed or can be mended. Otherwise the volume is from a grid."""
+        require_few(sum(len(mesh.triangles) for mesh in meshes))
+        meshes = [shells.compact(mesh.vertices, mesh.triangles) for mesh in meshes if len(mesh.faces)]
         if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
             raise ShapewrightError("The mesh has a coordinate that is not a number.")
-        parts = [shell for mesh in meshes if surface_area(mesh) > 0 for shell in _shells(mesh)]
-        if not parts:
+        found = [pair for mesh in meshes if surface_area(mesh) > 0 for pair in _shells(mesh)]
+        if not found:
             raise ShapewrightError("There are no faces to check.")
-        surface = concatenate(parts)
-        touch, gap = surface.extents.max() * np.array([touch, gap])
-        if closed := solids.union(parts):
-            whole = concatenate(closed)
-            count = len(set(contact.pieces(closed, touch, gap)))
-            return cls(surface, count, solids.signed_volume(whole), solids.centroid(whole))
-        volume, centre, exposed = _on_grid(parts)
-        return cls(surface, len(set(contact.pieces(parts, touch, gap)[exposed])), volume, centre)
+        parts, mended = zip(*found, strict=True)
+        frame = squared_up(surface := concatenate(parts))
+        to_world, surface = np.linalg.inv(frame), surface.transformed(frame)
+        # The union comes first, since turning would part faces that coincide exactly.
+        if closed := [shell.transformed(frame) for shell in solids.union(mended) or []]:
+            whole, pieces = concatenate(closed), _gather(closed, contact.pieces(closed, touch, gap))
+            return cls(to_world, surface, pieces, True, solids.signed_volume(whole), solids.centroid(whole))
+        capped = [part.transformed(frame) for part in mended]
+        piece = contact.pieces([part.transformed(frame) for part in parts], touch, gap)
+        volume, centre, exposed = _on_grid(capped)
+        kept = np.flatnonzero(np.isin(piece, piece[exposed]))
+        return cls(
+            to_world, surface, _gather([capped[index] for index in kept], piece[kept]), False, volume, centre
+        )
 
 
-def _shells(mesh: Mesh) -> list[Mesh]:
-    """Welding a mesh that is already closed could only pinch it."""
-    mesh = mesh if solids.to_manifold(mesh) else shells.weld(mesh)
-    return shells.split(mesh) if len(mesh.faces) else []
+def require_few(triangles: int) -> None:
+    """Refuse what is past the limit."""
+    if triangles > MOST_FACES:
+        raise ShapewrightError(
+            f"{triangles:,} triangles is over the limit of {MOST_FACES:,}. Decimate the mesh first."
+        )
+
+
+def _shells(mesh: Mesh) -> list[tuple[Mesh, Mesh]]:
+    """Each shell as it is, and mended: with its holes capped, and wound one way."""
+    if solids.is_closed(mesh):  # Welding could only pinch it.
+        return [(shell, shell) for shell in shells.split(mesh)]
+    mesh = shells.weld(mesh)
+    return [
+        (shell, shells.oriented(shells.capped(shell)))
+        for shell in (shells.split(mesh, by_edges=True) if len(mesh.faces) else [])
+    ]
+
+
+def _gather(parts: list[Mesh], piece: np.ndarray) -> list[Mesh]:
+    groups: dict[int, list[Mesh]] = {}
+    for part, number in zip(parts, piece.tolist(), strict=True):
+        groups.setdefault(number, []).append(part)
+    pieces = [concatenate(group) for group in groups.values()]
+    return pieces if len(pieces) == 1 else sorted(pieces, key=surface_area, reverse=True)
 
 
 def _on_grid(parts: list[Mesh]) -> tuple[float, np.ndarray, np.ndarray]:
     """The volume, its centre, and which parts can be seen from outside."""
-    surface = concatenate([shells.capped(part) for part in parts])
-    step = np.maximum(surface.extents, 0.05 * surface.extents.max()) / (_CELLS - 3)
-    origin = surface.bounds[0] - 1.5 * step
-    solid = voxels.fill(voxels.shell(Mesh((surface.vertices - origin) / step, surface.faces), _CELLS))
+    solid, origin, step = voxels.enclosed(concatenate(parts), _CELLS)
     inner = voxels.erode(solid)
     halves = solid.view(np.uint8) + inner  # The surface runs through the outer cells.
     profiles = np.array([halves.sum(axis=axes) for axes in ((1, 2), (0, 2), (0, 1))])

@@ -1,28 +1,43 @@
-"""The scores that users see."""
+"""The scores that need no network and no elasticity, and how the others combine."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from ..geometry.mesh import Mesh
-from ..requests import require_among
 from .body import Body
-from .stance import tip_angle
+from .materials import GRAVITY, MATERIALS
+from .stance import Stance
 
-FLOOR = 0.005
-"""Whatever is within this share of the longest side from the lowest point touches the floor."""
-DENSITIES = {"pine": 500, "oak": 720, "steel": 7850, "pla": 1240}
-"""Kilograms per cubic metre."""
-DEFAULT_MATERIAL = "pine"
+_GEOMETRIC_SHARE = 0.5
 
 
-def score(meshes: Sequence[Mesh], material: str = DEFAULT_MATERIAL) -> dict[str, Any]:
-    """Pieces, stance and mass of meshes in metres, Z up, as one solid of one material."""
-    require_among("material", material, list(DENSITIES))
-    body = Body.of(meshes)
-    angle = tip_angle(body.surface, body.centre, FLOOR * body.surface.extents.max())
+def standing(body: Body, stance: Stance, material: str) -> dict[str, Any]:
+    """Pieces, stance and mass, as one solid of one material."""
+    mass = body.volume * body.length**3 * MATERIALS[material].density
     return {
-        "pieces": body.pieces,
-        "stands": angle > 0,
-        "tip_angle_deg": round(max(angle, 0.0), 2),
-        "mass_kg": float(f"{body.volume * DENSITIES[material]:.5g}"),
+        "pieces": len(body.pieces),
+        "stands": stance.tip_angle > 0,
+        "tip_angle_deg": round(max(stance.tip_angle, 0.0), 2),
+        "tip_force_n": rounded(
+            mass * GRAVITY * max(stance.margin, 0) / max(body.surface.extents[2], 1e-3), 3
+        ),
+        "mass_kg": rounded(mass, 5),
     }
+
+
+def combined(physical: float, geometric: float, pieces: int) -> dict[str, float]:
+    """The three scores from 0 to 1. What is in pieces bears no load."""
+    physical *= pieces == 1
+    return {
+        "physical": rounded(physical, 3),
+        "geometric": round(geometric, 3),
+        "quality": round(quality(physical, geometric), 3),
+    }
+
+
+def quality(physical: Any, geometric: Any) -> Any:
+    """GPLD3D's combined score, of numbers or of tensors."""
+    return _GEOMETRIC_SHARE * geometric + (1 - _GEOMETRIC_SHARE) * physical
+
+
+def rounded(value: float, digits: int) -> float:
+    """To this many significant digits."""
+    return float(f"{value:.{digits}g}")

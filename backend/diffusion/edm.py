@@ -1,6 +1,10 @@
-"""Preconditioning and loss, for data scaled to unit variance (Karras et al. 2022, Table 1)."""
+"""Preconditioning and loss: EDM (Karras et al. 2022), with GPLD3D's second term for checked samples.
+
+Data is scaled to unit variance. Equation numbers are GPLD3D's.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -9,24 +13,60 @@ RawNetwork = Callable[[Tensor, Tensor], Tensor]
 """Maps scaled noisy data `(b, ...)` and the noise level's code `(b,)` to `(b, ...)`."""
 
 
-def preconditioning(sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """`c_skip`, `c_out` and `c_in`."""
-    c_in = (sigma**2 + 1).rsqrt()
-    return c_in**2, sigma * c_in, c_in
+@dataclass(frozen=True)
+class Weighting:
+    """How much the pool of checked samples counts against the data. By default nothing, which is EDM."""
+
+    c_ratio: float = 0.0
+    c_off: float = 1.0
+    sigma_reg: float = 1.0
+    """The pool's standard deviation."""
+    fixed: bool = False
+    """The paper's ablation: the ratio is `c_ratio` at every noise level."""
+
+    def pool_share(self, sigma: Tensor) -> Tensor:
+        """Eq. 8's ratio r, as r / (1 + r). With the paper's 1 and r, `c_in` vanishes at low noise."""
+        falloff = torch.ones_like(sigma) if self.fixed else sigma**4 * (self.c_off + sigma) ** 2
+        return self.c_ratio / (self.c_ratio + falloff)
+
+    def preconditioning(self, sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """`c_skip`, `c_out` and `c_in`."""
+        variance = 1 + self.pool_share(sigma) * (self.sigma_reg**2 - 1)
+        c_in = (sigma**2 + variance).rsqrt()
+        return variance * c_in**2, sigma * variance.sqrt() * c_in, c_in
 
 
-def denoise(network: RawNetwork, noisy: Tensor, sigma: Tensor) -> Tensor:
+EDM = Weighting()
+
+
+def denoise(network: RawNetwork, noisy: Tensor, sigma: Tensor, weighting: Weighting = EDM) -> Tensor:
     """The expected clean data, given `(b, ...)` data with `(b,)` noise levels."""
-    c_skip, c_out, c_in = preconditioning(_per_sample(sigma, noisy))
+    c_skip, c_out, c_in = weighting.preconditioning(_per_sample(sigma, noisy))
     return c_skip * noisy + c_out * network(c_in * noisy, sigma.log() / 4).float()
 
 
-def loss(network: RawNetwork, clean: Tensor, log_sigma_mean: float, log_sigma_std: float) -> Tensor:
-    """The denoising error at random noise levels. A network that returns zero scores about 1."""
-    sigma = (log_sigma_mean + log_sigma_std * torch.randn(len(clean), device=clean.device)).exp()
+def loss(
+    network: RawNetwork,
+    clean: Tensor,
+    log_sigma: tuple[float, float],
+    weighting: Weighting = EDM,
+    pooled: Tensor | None = None,
+) -> Tensor:
+    """Eq. 3, at noise levels whose logarithm has this mean and deviation. Returning zero scores about 1.
+
+    `pooled` marks the rows that are from the pool.
+    """
+    sigma = (log_sigma[0] + log_sigma[1] * torch.randn(len(clean), device=clean.device)).exp()
     level = _per_sample(sigma, clean)
-    error = denoise(network, clean + level * torch.randn_like(clean), sigma) - clean
-    return (error / preconditioning(level)[1]).square().mean()
+    error = denoise(network, clean + level * torch.randn_like(clean), sigma, weighting) - clean
+    errors = (error / weighting.preconditioning(level)[1]).square().flatten(1).mean(dim=1)
+    if pooled is None:
+        return errors.mean()
+    share = weighting.pool_share(sigma)
+    return (
+        errors
+        * torch.where(pooled, share / pooled.sum().clamp(min=1), (1 - share) / (~pooled).sum().clamp(min=1))
+    ).sum()
 
 
 def _per_sample(sigma: Tensor, data: Tensor) -> Tensor:

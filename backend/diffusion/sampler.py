@@ -7,7 +7,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .edm import RawNetwork, denoise
+from .edm import EDM, RawNetwork, Weighting, denoise
 
 _HIGHEST = 25.0
 
@@ -17,12 +17,20 @@ def noise_levels(steps: int, highest: float, lowest: float, rho: float = 7) -> l
     return [*(torch.linspace(highest ** (1 / rho), lowest ** (1 / rho), steps) ** rho).tolist(), 0.0]
 
 
+def guided(asked: RawNetwork, plain: RawNetwork, weight: float) -> RawNetwork:
+    """Classifier-free guidance: 0 is the plain network, 1 the one that was asked, and more goes beyond it."""
+    if weight == 1:
+        return asked
+    return lambda noisy, level: plain(noisy, level).float().lerp(asked(noisy, level).float(), weight)
+
+
 def sample(
     network: RawNetwork,
     levels: list[float],
     noise: Callable[[], Tensor],
     churn: float,
     start: Tensor | None = None,
+    weighting: Weighting = EDM,
 ) -> Tensor:
     """Denoise step by step, from pure noise or from `start` plus noise.
 
@@ -32,7 +40,7 @@ def sample(
     """
     data = levels[0] * noise() + (0 if start is None else start)
     for sigma, lower in itertools.pairwise(levels):
-        clean = denoise(network, data, data.new_full((len(data),), sigma))
+        clean = denoise(network, data, data.new_full((len(data),), sigma), weighting)
         kept = (data - clean) / sigma
         data = clean + lower * (math.sqrt(1 - churn) * kept + math.sqrt(churn) * noise())
     return data
@@ -48,17 +56,14 @@ def draw(
     start: Tensor | None = None,
     strength: float = 1.0,
     lowest: float = 0.03,
+    weighting: Weighting = EDM,
 ) -> Tensor:
     """A sample, or with a `strength` under 1 a variation of `start`.
 
-    The noise is drawn on the CPU, so that every device gives the same result, to rounding.
+    With a generator on the CPU, every device gives the same result, to rounding.
     """
     varies = start is not None and strength < 1
     highest = min(max(math.tan(strength * math.pi / 2), 2 * lowest), _HIGHEST) if varies else _HIGHEST
-    return sample(
-        network,
-        noise_levels(steps, highest, lowest),
-        lambda: torch.randn(shape, generator=random).to(device),
-        churn,
-        start if varies else None,
-    )
+    noises = iter(torch.randn(steps + 1, *shape, generator=random, device=random.device).to(device))
+    levels = noise_levels(steps, highest, lowest)
+    return sample(network, levels, noises.__next__, churn, start if varies else None, weighting)

@@ -19,6 +19,11 @@ FORMAT = 1
 MOST_PARTS = 400
 
 
+def encoded(array: np.ndarray, kind: str) -> str:
+    """As base64."""
+    return base64.b64encode(array.astype(kind).tobytes()).decode()
+
+
 def mesh_to_json(mesh: Mesh) -> dict[str, Any]:
     """Each array as base64 of little-endian numbers."""
     arrays = {
@@ -28,9 +33,7 @@ def mesh_to_json(mesh: Mesh) -> dict[str, Any]:
         "flat": (mesh.flat, "?"),
     }
     return {"corners": mesh.faces.shape[1]} | {
-        name: base64.b64encode(array.astype(kind).tobytes()).decode()
-        for name, (array, kind) in arrays.items()
-        if array is not None
+        name: encoded(array, kind) for name, (array, kind) in arrays.items() if array is not None
     }
 
 
@@ -62,7 +65,7 @@ def to_json(shape: Shape) -> dict[str, Any]:
             record["code"] = part.code.round(6).tolist()
         if part.mesh:
             record["mesh"] = meshes.setdefault(part.mesh, len(meshes))
-            record["material"] = finishes.material(path, part.label, part.layout.size.tolist())
+            record["material"] = shape.material(path, part)
         parts.append(record)
     header = {
         name: getattr(shape, name)
@@ -82,6 +85,7 @@ def from_json(record: Any, source: str) -> Shape:
         if root.label != record["category"]:
             raise ValueError("its root is not labelled with its category")
         require_within(f"detail in {source}", record["provenance"].get("detail", 1), DETAILS)
+        finishes.require_rules(record["provenance"].get("finishes", ()))
         style = None if record["style"] is None else _numbers(record["style"], STYLE).tolist()
         return Shape(
             root.label,

@@ -1,10 +1,13 @@
 """Writing a shape as GLB, JSON and a point cloud."""
 
+import io
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import trimesh
+from PIL import Image
 from scipy.sparse import csr_array
 
 from .. import finishes
@@ -27,7 +30,11 @@ def write(shape: Shape, stem: Path, points: int = 0) -> Path:
     files = {".glb": glb(shape), ".json": json.dumps(record).encode()}
     if points:
         files[".ply"] = point_cloud(shape, points)
-    paths = {Path(f"{stem}{suffix}"): data for suffix, data in files.items()}
+    return write_new({Path(f"{stem}{suffix}"): data for suffix, data in files.items()})
+
+
+def write_new(paths: dict[Path, bytes]) -> Path:
+    """Write all the files, or none if one would replace something different. Returns the first."""
     for path, data in paths.items():
         if path.exists() and path.read_bytes() != data:
             raise ShapewrightError(f"{path} exists, and holds something else. Choose another folder or seed.")
@@ -48,15 +55,19 @@ def glb(shape: Shape) -> bytes:
         if part.mesh:
             geometry["geometry"] = names.setdefault(part.mesh, path)
             if names[part.mesh] == path:
-                material = finishes.material(path, part.label, part.layout.size.tolist())
-                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), **material)
+                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), **shape.material(path, part))
         scene.graph.update(
             path, above or scene.graph.base_frame, matrix=to_y_up @ local @ Y_UP_TO_Z_UP, **geometry
         )
+    scene.metadata["shapewright"] = {
+        name: getattr(shape, name) for name in ("category", "generator", "seed", "scores")
+    }
     return trimesh.exchange.gltf.export_glb(scene, include_normals=True)
 
 
-def _shaded(mesh: Mesh, name: str, colour: list[float], roughness: float) -> trimesh.Trimesh:
+def _shaded(
+    mesh: Mesh, name: str, colour: list[float], roughness: float, texture: str | None, metallic: float
+) -> trimesh.Trimesh:
     """With vertices split where the normals or the UVs are, as glTF needs."""
     corners = mesh.faces.shape[1]
     columns = [mesh.vertices[mesh.faces], _corner_normals(mesh), *([] if mesh.uvs is None else [mesh.uvs])]
@@ -64,7 +75,11 @@ def _shaded(mesh: Mesh, name: str, colour: list[float], roughness: float) -> tri
     first, index = trimesh.grouping.unique_rows(np.column_stack([mesh.faces.ravel(), table[:, 3:]]), digits=4)
     faces = index.reshape(-1, corners)
     material = trimesh.visual.material.PBRMaterial(
-        name, baseColorFactor=[*colour, 1.0], roughnessFactor=roughness, metallicFactor=0
+        name,
+        baseColorFactor=[*colour, 1.0],
+        roughnessFactor=roughness,
+        metallicFactor=metallic,
+        baseColorTexture=_texture(texture) if texture and mesh.uvs is not None else None,
     )
     visual = trimesh.visual.TextureVisuals(
         uv=None if mesh.uvs is None else table[first, 6:], material=material
@@ -73,6 +88,11 @@ def _shaded(mesh: Mesh, name: str, colour: list[float], roughness: float) -> tri
     return trimesh.Trimesh(
         table[first, :3], triangles, vertex_normals=table[first, 3:6], visual=visual, process=False
     )
+
+
+@cache
+def _texture(name: str) -> Image.Image:
+    return Image.open(io.BytesIO((finishes.TEXTURES / f"{name}.jpg").read_bytes()))
 
 
 def _corner_normals(mesh: Mesh) -> np.ndarray:

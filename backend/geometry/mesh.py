@@ -34,12 +34,14 @@ class Mesh:
     @property
     def bounds(self) -> np.ndarray:
         """The lowest and highest corner, `(2, 3) float`."""
-        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)])
+        by_axis = np.ascontiguousarray(self.vertices.T)
+        return np.array([by_axis.min(axis=1), by_axis.max(axis=1)])
 
     @property
     def extents(self) -> np.ndarray:
         """Width, depth and height."""
-        return np.ptp(self.vertices, axis=0)
+        low, high = self.bounds
+        return high - low
 
     def transformed(self, matrix: np.ndarray) -> "Mesh":
         """Apply a `(4, 4)` matrix. A mirroring one turns the faces over, to keep them outward."""
@@ -61,10 +63,20 @@ def concatenate(meshes: Sequence[Mesh]) -> Mesh:
     )
 
 
+def corners(mesh: Mesh) -> np.ndarray:
+    """`(corner, axis, t)`. With the triangles along the last axis, numpy's loops are long and quick."""
+    return np.ascontiguousarray(mesh.vertices.T).take(mesh.triangles.T, axis=1).swapaxes(0, 1)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of `(3, n)` vectors."""
+    return np.array([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
+
+
 def area_vectors(mesh: Mesh) -> np.ndarray:
     """Each triangle's normal, scaled by its area: `(t, 3) float`."""
-    a, b, c = mesh.vertices[mesh.triangles.T]
-    return np.cross(b - a, c - a) / 2
+    a, b, c = corners(mesh)
+    return cross(b - a, c - a).T / 2
 
 
 def surface_area(mesh: Mesh) -> float:
@@ -76,8 +88,7 @@ def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[np.ndarray, n
     """Points spread evenly by area, `(count, 3) float32`, and the triangle of each."""
     covered = np.cumsum(np.linalg.norm(area_vectors(mesh), axis=1))
     shares = np.diff(np.rint(covered * (count / covered[-1])).astype(np.int64), prepend=0)
-    corners = mesh.vertices[mesh.triangles.T].astype(np.float32)
-    a, b, c = (np.repeat(corner.T, shares, axis=1) for corner in corners)
+    a, b, c = np.repeat(corners(mesh).astype(np.float32), shares, axis=2)
     u, v = np.random.default_rng(seed).random((2, count), dtype=np.float32)
     points = a + np.sqrt(u) * (b - a + v * (c - b))
     return points.T, np.repeat(np.arange(len(shares)), shares)

@@ -3,17 +3,33 @@
 import colorsys
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from .mesh import Mesh, area_vectors, concatenate, sample_surface, surface_area
 
-_TURN, _TILT = np.radians(32), np.radians(22)
-_RIGHT = np.array([np.cos(_TURN), np.sin(_TURN), 0])
-_BACK = np.array([np.sin(_TURN) * np.cos(_TILT), -np.cos(_TURN) * np.cos(_TILT), np.sin(_TILT)])
-_CAMERA = np.array([_RIGHT, -np.cross(_BACK, _RIGHT), _BACK])
-_LIGHT = np.array([-0.35, -0.7, 0.62])
+
+@dataclass(frozen=True)
+class View:
+    """By default, from the front right and without perspective."""
+
+    turn: float = 32
+    tilt: float = 22
+    perspective: float = 0
+    """The shape's longest side over its distance."""
+    light: tuple[float, ...] = (-0.35, -0.7, 0.62)
+    ambient: float = 0.3
+
+    @property
+    def camera(self) -> np.ndarray:
+        """The directions right, down and towards the viewer."""
+        turn, tilt = np.radians([self.turn, self.tilt])
+        right = np.array([np.cos(turn), np.sin(turn), 0])
+        back = np.array([np.sin(turn) * np.cos(tilt), -np.cos(turn) * np.cos(tilt), np.sin(tilt)])
+        return np.array([right, -np.cross(back, right), back])
 
 
 def label_colour(label: str) -> tuple[float, float, float]:
@@ -22,27 +38,29 @@ def label_colour(label: str) -> tuple[float, float, float]:
     return colorsys.hsv_to_rgb(code % 360 / 360, 0.35 + (code >> 12) % 4 / 8, 0.95)
 
 
-def draw(parts: Sequence[tuple[str, Mesh]], pixels: int) -> Image.Image:
-    """Labelled meshes from the front right, coloured by label."""
-    mesh = concatenate([part for _, part in parts])
-    points = mesh.vertices @ _CAMERA.T
+def draw(mesh: Mesh, colours: np.ndarray, pixels: int, view: View) -> Image.Image:
+    """A mesh with a colour for each triangle, on a transparent ground."""
+    points = (mesh.vertices - mesh.bounds.mean(axis=0)) @ view.camera.T / mesh.extents.max()
+    points /= 1 - view.perspective * points[:, 2:]
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     points = (points - middle) * (0.92 * pixels / np.ptp(points[:, :2], axis=0).max()) + pixels / 2
     mesh = Mesh(points, mesh.faces)
 
     normals = area_vectors(mesh)
     normals *= np.sign(normals[:, 2:]) / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
-    colours = np.concatenate([[label_colour(name)] * len(part.triangles) for name, part in parts])
-    colours *= 0.3 + 0.7 * (normals @ _LIGHT).clip(0, 1)[:, None]
+    colours = colours * (view.ambient + (1 - view.ambient) * (normals @ view.light).clip(0, 1)[:, None])
 
-    samples, triangle = sample_surface(mesh, min(int(6 * surface_area(mesh)), 1_000_000))
+    samples, triangle = sample_surface(mesh, min(int(8 * surface_area(mesh)), 1_500_000))
     pixel = samples[:, 1].astype(int) * pixels + samples[:, 0].astype(int)
-    nearest = np.zeros(pixels**2, np.float32) - np.inf
+    nearest = np.full(pixels**2, -pixels, np.float32)
     np.maximum.at(nearest, pixel, samples[:, 2])
     front = samples[:, 2] == nearest[pixel]
-    image = np.full((pixels**2, 3), 255, np.uint8)
-    image[pixel[front]] = 255 * colours[triangle[front]]
-    return Image.fromarray(image.reshape(pixels, pixels, 3))
+    image = np.zeros((pixels**2, 4))
+    image[pixel[front], :3], image[pixel[front], 3] = colours[triangle[front]], 1
+    depth = nearest.reshape(pixels, pixels).clip(samples[:, 2].min())
+    recessed = ndimage.uniform_filter(depth, 1 + 2 * (pixels // 50)) - depth
+    image[:, :3] *= 1 - 0.35 * (recessed.reshape(-1, 1) * 40 / pixels).clip(0, 1)
+    return Image.fromarray((255 * image).astype(np.uint8).reshape(pixels, pixels, 4))
 
 
 def contact_sheet(
@@ -52,6 +70,8 @@ def contact_sheet(
     sheet = Image.new("RGB", (columns * pixels, -(-len(shapes) // columns) * pixels), "white")
     for index, (caption, parts) in enumerate(shapes):
         corner = (index % columns * pixels, index // columns * pixels)
-        sheet.paste(draw(parts, pixels), corner)
+        colours = np.concatenate([[label_colour(name)] * len(part.triangles) for name, part in parts])
+        picture = draw(concatenate([part for _, part in parts]), colours, pixels, View())
+        sheet.paste(picture, corner, picture)
         ImageDraw.Draw(sheet).text(corner, caption, fill="black")
     return sheet

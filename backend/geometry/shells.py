@@ -9,12 +9,37 @@ from .mesh import Mesh, surface_area
 _LARGEST_HOLES = 0.3
 
 
-def weld(mesh: Mesh) -> Mesh:
-    """Triangles that share the vertices at which they meet, less those with no area left."""
-    steps = np.rint((mesh.vertices - mesh.bounds[0]) * (2**20 / mesh.extents.max())).astype(np.int64)
-    _, first, index = np.unique(steps @ [1 << 42, 1 << 21, 1], return_index=True, return_inverse=True)
+def weld(mesh: Mesh, steps: int = 2**20) -> Mesh:
+    """Triangles that share the vertices at which they meet, less doubled ones and those with no area left."""
+    cells = np.rint((mesh.vertices - mesh.bounds[0]) * (steps / mesh.extents.max())).astype(np.int64)
+    _, first, index = np.unique(cells @ [1 << 42, 1 << 21, 1], return_index=True, return_inverse=True)
     faces = index[mesh.triangles]
-    return Mesh(mesh.vertices[first], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
+    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    ranked = np.sort(faces, axis=1)
+    pairs = np.unique(ranked[:, 0] * len(first) + ranked[:, 1], return_inverse=True)[1]
+    return Mesh(
+        mesh.vertices[first],
+        faces[np.sort(np.unique(pairs * len(first) + ranked[:, 2], return_index=True)[1])],
+    )
+
+
+def _sharing_edges(mesh: Mesh) -> np.ndarray:
+    """Pairs of rows of `mesh.edges` that are the same edge."""
+    keys = np.sort(mesh.edges, axis=1) @ [len(mesh.vertices), 1]
+    order = np.argsort(keys)
+    return np.column_stack([order[:-1], order[1:]])[np.diff(keys[order]) == 0]
+
+
+def oriented(shell: Mesh) -> Mesh:
+    """With each triangle wound like its neighbours, if that can be done."""
+    pairs, count = _sharing_edges(shell), len(shell.triangles)
+    opposed = np.equal(*shell.edges[pairs.T, 0])
+    # Each triangle has two states, as it is and turned over; these links join the states that agree.
+    links = pairs // 3 + np.column_stack([0 * opposed, count * opposed])
+    state = components(2 * count, np.concatenate([links, (links + count) % (2 * count)]))
+    return Mesh(
+        shell.vertices, np.where(state[:count, None] == state[0], shell.triangles, shell.triangles[:, ::-1])
+    )
 
 
 def components(count: int, pairs: np.ndarray) -> np.ndarray:
@@ -25,14 +50,20 @@ def components(count: int, pairs: np.ndarray) -> np.ndarray:
 
 def compact(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
     """A mesh of these faces, with only the vertices that they use."""
+    if faces.size > len(vertices):  # Counting beats sorting, unless the faces are a small part of the mesh.
+        present = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
+        return Mesh(vertices[present], (present.cumsum() - 1)[faces])
     used, index = np.unique(faces, return_inverse=True)
     return Mesh(vertices[used], index.reshape(faces.shape))
 
 
-def split(mesh: Mesh) -> list[Mesh]:
-    """The sets of triangles that hang together by shared vertices."""
+def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
+    """The sets of triangles that hang together by shared vertices, or by shared edges."""
     faces = mesh.triangles
-    shell = components(len(mesh.vertices), mesh.edges)[faces[:, 0]]
+    if by_edges:
+        shell = components(len(faces), _sharing_edges(mesh) // 3)
+    else:
+        shell = components(len(mesh.vertices), faces[:, [0, 1, 1, 2]].reshape(-1, 2))[faces[:, 0]]
     order = np.argsort(shell, kind="stable")
     groups = np.split(faces[order], np.flatnonzero(np.diff(shell[order])) + 1)
     return [compact(mesh.vertices, group) for group in groups]

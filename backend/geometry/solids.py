@@ -6,7 +6,7 @@ import manifold3d
 import numpy as np
 
 from . import shells
-from .mesh import Mesh
+from .mesh import Mesh, corners, cross
 
 
 def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
@@ -19,6 +19,13 @@ def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
     return None if solid.is_empty() else solid
 
 
+def is_closed(mesh: Mesh) -> bool:
+    """Whether every edge is run once each way. It is several times quicker than `to_manifold`."""
+    start, end = mesh.edges.T.astype(np.int64)
+    forward = np.sort(start * len(mesh.vertices) + end)
+    return np.array_equal(forward, np.sort(end * len(mesh.vertices) + start)) and bool(np.diff(forward).all())
+
+
 def from_manifold(solid: manifold3d.Manifold) -> Mesh:
     """The solid's boundary."""
     arrays = solid.to_mesh64()
@@ -28,8 +35,8 @@ def from_manifold(solid: manifold3d.Manifold) -> Mesh:
 def _tetrahedra(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     """The signed volume and the centre of the tetrahedron from the first vertex to each triangle."""
     apex = mesh.vertices[0]
-    a, b, c = mesh.vertices[mesh.triangles.T] - apex
-    return np.einsum("ij,ij->i", a, np.cross(b, c)) / 6, apex + (a + b + c) / 4
+    a, b, c = corners(Mesh(mesh.vertices - apex, mesh.faces))
+    return (a * cross(b, c)).sum(axis=0) / 6, apex + (a + b + c).T / 4
 
 
 def signed_volume(mesh: Mesh) -> float:
@@ -48,17 +55,17 @@ def union(pieces: Sequence[Mesh]) -> list[Mesh] | None:
 
     Each counts as solid whichever way it faces, so a sealed cavity is filled.
     """
-    solids = []
+    outward = []
     for piece in pieces:
-        solid = to_manifold(piece if signed_volume(piece) > 0 else Mesh(piece.vertices, piece.faces[:, ::-1]))
-        if solid is None or solid.volume() < 1e-9 * piece.extents.max() ** 3:
+        volume = signed_volume(piece)
+        if not is_closed(piece) or abs(volume) < 1e-9 * piece.extents.max() ** 3:
             return None
-        solids.append(solid)
-    if len(solids) > 1:
-        joined = from_manifold(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add))
-        return [
-            shell
-            for shell in shells.split(joined)
-            if signed_volume(shell) > 1e-12 * joined.extents.max() ** 3
-        ]
-    return [from_manifold(solids[0])]
+        outward.append(piece if volume > 0 else Mesh(piece.vertices, piece.faces[:, ::-1]))
+    if len(outward) == 1:
+        return outward
+    solids = [solid for piece in outward if (solid := to_manifold(piece))]
+    if len(solids) < len(outward):
+        return None
+    joined = from_manifold(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add))
+    least = 1e-12 * joined.extents.max() ** 3
+    return [shell for shell in shells.split(joined) if signed_volume(shell) > least]

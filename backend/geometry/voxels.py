@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import ndimage
 
 from .mesh import Mesh, sample_surface, surface_area
 
@@ -11,8 +12,11 @@ Direction = tuple[int, ...]
 ALL_VIEWS: list[Direction] = [d for d in itertools.product((-1, 0, 1), repeat=3) if any(d)]
 VIEWS_FROM_ABOVE_FLOOR = [d for d in ALL_VIEWS if d[2] <= 0]
 
+CELLS = 128
+"""Along each side of the grid on which the networks see a shape."""
 _POINTS_PER_CELL = 3
 _MOST_POINTS = 1_500_000
+_MOST_ASYMMETRY = 0.04
 
 
 def shell(mesh: Mesh, cells: int) -> np.ndarray:
@@ -76,3 +80,30 @@ def thicken(solid: np.ndarray) -> np.ndarray:
     padded = np.pad(solid, 1)
     thin = padded & ~dilate(dilate(erode(padded)))
     return solid | dilate(thin)[1:-1, 1:-1, 1:-1]
+
+
+def solidify(mesh: Mesh, cells: int = CELLS) -> np.ndarray:
+    """A mesh as a solid that fills the grid on every axis. At `CELLS`, no member is under three cells."""
+    extents = np.maximum(mesh.extents, 1e-6 * mesh.extents.max())
+    stretched = Mesh((mesh.vertices - mesh.bounds[0]) / extents * cells, mesh.faces)
+    # Many sofas and dressers are modelled with no underside, so nothing looks up from the floor.
+    solid = fill(shell(stretched, cells), VIEWS_FROM_ABOVE_FLOOR)
+    return thicken(solid) if cells >= CELLS else solid
+
+
+def main_piece(solid: np.ndarray) -> np.ndarray:
+    """The largest set of cells that are joined by their faces."""
+    pieces, count = ndimage.label(solid)
+    return solid if count < 2 else pieces == np.bincount(pieces[solid]).argmax()
+
+
+def symmetric(solid: np.ndarray) -> bool:
+    """Whether one half describes the solid well enough."""
+    return bool(np.count_nonzero(solid & ~dilate(solid)[::-1]) < _MOST_ASYMMETRY * np.count_nonzero(solid))
+
+
+def enclosed(mesh: Mesh, cells: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What a mesh encloses, its surface included; and the grid's origin and steps."""
+    step = np.maximum(mesh.extents, 0.05 * mesh.extents.max()) / (cells - 3)
+    origin = mesh.bounds[0] - 1.5 * step
+    return fill(shell(Mesh((mesh.vertices - origin) / step, mesh.faces), cells)), origin, step

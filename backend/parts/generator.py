@@ -2,13 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..diffusion.sampler import draw
+from ..diffusion.edm import Weighting
+from ..diffusion.sampler import draw, guided
+from ..prompts.wish import Wish
 from ..shape import Part
 from . import edges, joinery
 from .network import Children, Parents, TreeNetwork
@@ -27,21 +30,32 @@ CodeSource = Callable[[Nodes, int], Tensor]
 class TreeGenerator:
     """Makes joined trees of labelled boxes."""
 
-    def __init__(self, pack: Path, device: torch.device) -> None:
-        self.network, self.prior = TreeNetwork.load(pack, device), CodePrior.load(pack, device)
+    def __init__(self, pack: Path, device: torch.device, variant: str) -> None:
+        self.network, self.prior = TreeNetwork.load(pack, device), CodePrior.load(pack, device, variant)
         self.categories: list[str] = self.network.config.categories
         self.labels: list[str] = self.network.config.labels
         self.device = device
 
-    def generate(self, category: str, random: torch.Generator, size: np.ndarray | None = None) -> Part:
-        """A new tree, of this size or of a likely one."""
-        if size is None:
-            size = self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
+    def likely_size(self, category: str, random: torch.Generator) -> np.ndarray:
+        """In metres."""
+        return self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
+
+    def generate(
+        self, category: str, random: torch.Generator, size: np.ndarray, wish: Wish | None = None
+    ) -> Part:
+        """A new tree."""
         root = empty_root(category, size)
-        self.regrow(root, [root], random)
+        self.regrow(root, [root], random, wish=wish)
         return root
 
-    def regrow(self, root: Part, targets: list[Part], random: torch.Generator, strength: float = 1.0) -> None:
+    def regrow(
+        self,
+        root: Part,
+        targets: list[Part],
+        random: torch.Generator,
+        strength: float = 1.0,
+        wish: Wish | None = None,
+    ) -> None:
         """Replace what is below the targets, which must include their twins. Nothing else changes."""
         codes = self.encode(root)
         rerolled = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
@@ -50,11 +64,24 @@ class TreeGenerator:
             tree, level = torch.tensor([[0], [depth]], device=self.device)
             blur = torch.tensor([_BLUR * strength**2 * (depth in rerolled)], device=self.device)
             noise = torch.randn(nodes.place.shape, generator=random).to(self.device)
-            denoiser = self.prior.given(nodes, self._category(root), tree, level, blur, noise)
-            start = codes[:, depth, None]
-            return draw(denoiser, tuple(start.shape), self.device, random, _STEPS, _CHURN, start, strength)[
-                :, 0
-            ]
+            given = partial(self.prior.given, nodes, self._category(root), tree, level, blur, noise)
+            denoiser = (
+                given()
+                if wish is None
+                else guided(given(wish.brief[None].to(self.device)), given(), wish.insistence)
+            )
+            start, weighting = codes[:, depth, None], Weighting(**self.prior.config.weighting)
+            return draw(
+                denoiser,
+                tuple(start.shape),
+                self.device,
+                random,
+                _STEPS,
+                _CHURN,
+                start,
+                strength,
+                weighting=weighting,
+            )[:, 0]
 
         self.grow(root, targets, codes.clone(), from_prior)
 

@@ -1,13 +1,14 @@
 """One draw of a part shape: its tree, its leaves' shapes and their meshes."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from ..geometry.loft import Loft
+from ..prompts.wish import Wish
 from ..requests import Resample
 from ..shape import Part
 from . import meshing
@@ -22,8 +23,8 @@ _GROUP_TRIES, _LEAF_TRIES = 4, 2
 class PartMaker:
     """A style of None is the box mode."""
 
-    def __init__(self, pack: Path, device: torch.device) -> None:
-        self.trees, self._pack = TreeGenerator(pack, device), pack
+    def __init__(self, pack: Path, device: torch.device, variant: str) -> None:
+        self.trees, self._pack = TreeGenerator(pack, device, variant), pack
 
     @cached_property
     def shaper(self) -> Shaper:
@@ -31,11 +32,19 @@ class PartMaker:
         return Shaper(self._pack, self.trees.device)
 
     def generate(
-        self, category: str, random: torch.Generator, size: np.ndarray | None, shaped: bool, detail: float
+        self,
+        category: str,
+        random: torch.Generator,
+        size: np.ndarray | None,
+        shaped: bool,
+        detail: float,
+        wish: Wish | None = None,
     ) -> tuple[Part, Style]:
         """A new tree and its style."""
-        root = self.trees.generate(category, random, size)
-        style = self.shaper.style(category, random) if shaped else None
+        likely = partial(self.trees.likely_size, category, random)
+        drawn = size if size is not None else likely() if wish is None else wish.choose_size(likely, random)
+        root = self.trees.generate(category, random, drawn, wish)
+        style = _styled(self.shaper.style(category, random), wish) if shaped else None
         self._finish(root, [root], style, detail, random)
         meshing.stand(root, size)
         return root, style
@@ -48,6 +57,7 @@ class PartMaker:
         detail: float,
         random: torch.Generator,
         request: Resample,
+        wish: Wish | None = None,
     ) -> None:
         """Replace the targets in place."""
         earlier = _lofts_by_label(targets)
@@ -56,11 +66,11 @@ class PartMaker:
         pending = [] if request.shape_only else targets
         for tried in range(1, 1 + (_GROUP_TRIES if request.strength == 1 and not request.raw else 1)):
             if pending:
-                self.trees.regrow(root, pending, random, request.strength)
+                self.trees.regrow(root, pending, random, request.strength, wish)
                 pending = [
                     part for part in pending if part.structure() == before[part] and tried < tries[part]
                 ]
-        self._finish(root, targets, style, detail, random, earlier, request.strength)
+        self._finish(root, targets, style and _styled(style, wish), detail, random, earlier, request.strength)
 
     def blend(
         self,
@@ -103,6 +113,12 @@ class PartMaker:
             leaves = {leaf for target in targets for leaf in target.leaves()}
             self.shaper.shape(root, leaves, style, random, earlier or {}, strength)
         meshing.build(targets, root.layout.low[2], detail)
+
+
+def _styled(style: list[float], wish: Wish | None) -> list[float]:
+    """Whether a top is round is up to the loft prior, which takes it from the style."""
+    asked = wish.asks("round") if wish else 0
+    return [style[0], float(asked > 0), max(style[2], 0.2) if asked > 0 else style[2]] if asked else style
 
 
 def _lofts_by_label(parts: list[Part]) -> dict[str, Loft]:

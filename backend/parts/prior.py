@@ -1,6 +1,7 @@
 """Diffusion over the per-depth codes, in place of the paper's unit Gaussian."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -28,6 +29,8 @@ class CodePrior(Network):
         width: int = 192
         depth: int = 6
         prompt_width: int = 0
+        weighting: dict[str, Any] = field(default_factory=dict)
+        """The fields of the `edm.Weighting` that it was trained under."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -38,7 +41,14 @@ class CodePrior(Network):
         self.blur = zeroed(nn.Linear(1, config.width, bias=False))
 
     def given(
-        self, nodes: Nodes, category: Tensor, tree: Tensor, depth: Tensor, blur: Tensor, noise: Tensor
+        self,
+        nodes: Nodes,
+        category: Tensor,
+        tree: Tensor,
+        depth: Tensor,
+        blur: Tensor,
+        noise: Tensor,
+        brief: Tensor | None = None,
     ) -> RawNetwork:
         """The denoiser of `(n, 1, code)` codes, for these `(n,)` trees and depths.
 
@@ -46,6 +56,6 @@ class CodePrior(Network):
         box's exact proportions decide what is put in it.
         """
         seen = replace(nodes, place=nodes.place + blur[nodes.tree, None] * noise)
-        context = self.context(seen, category)[tree, depth]
+        context = self.context(seen, category, brief)[tree, depth]
         condition = 0.5 * context + self.depth(depth) + self.blur(5 * blur[tree, None])
         return lambda noisy, level: self.transformer(noisy, level, condition)

@@ -34,7 +34,7 @@ def scatter(grid: Tensor, side: int) -> Tensor:
 
 def unit_scale(latents: Tensor) -> Tensor:
     """Each half's latents at one scale, so that the encoder cannot outgrow the noise it is trained under."""
-    return functional.rms_norm(latents, latents.shape[1:])
+    return functional.rms_norm(latents, latents.shape[-2:])
 
 
 class Convolution(Hidden):
@@ -83,6 +83,8 @@ class Autoencoder(Network):
         fine_width: int = 32
         encoder_depth: int = 2
         decoder_depth: int = 4
+        fine_depth: int = 0
+        """Blocks on the finer grid, where a leg's width is decided."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -97,6 +99,7 @@ class Autoencoder(Network):
         self.decoder = nn.Sequential(
             *(Block(width) for _ in range(config.decoder_depth)), Hidden(width, 8 * fine)
         )
+        self.fine = nn.Sequential(*(Block(fine) for _ in range(config.fine_depth)))
         self.refine = nn.Sequential(nn.SiLU(), Convolution(fine, 2 * fine), nn.SiLU())
         self.to_field = nn.Linear(3 * fine, 64)
 
@@ -108,5 +111,10 @@ class Autoencoder(Network):
     def decode(self, latents: Tensor) -> Tensor:
         """Latents to the field's `(b, *HALF)` spline coefficients."""
         grid = self.from_latent(scatter(latents.unflatten(1, ANCHORS), 2))
-        grid = scatter(self.decoder(grid + self.place.to(grid.dtype)), 2)
+        grid = self.fine(scatter(self.decoder(grid + self.place.to(grid.dtype)), 2))
         return scatter(self.to_field(torch.cat([grid, self.refine(grid)], dim=-1)), 4)[..., 0]
+
+    def coefficients(self, latents: Tensor) -> Tensor:
+        """`(b, 1 or 2, TOKENS, channels)` latents of whole shapes to their fields' coefficients."""
+        halves = self.decode(latents.flatten(0, 1)).unflatten(0, latents.shape[:2])
+        return torch.cat([halves[:, -1].flip(1), halves[:, 0]], dim=1)

@@ -4,22 +4,27 @@ import torch
 from torch import Tensor
 
 
-def basis(cells: int, offset: float, knots: int) -> Tensor:
-    """The weight of each coefficient at `offset` (0 to 1) within each cell: `(cells, knots)`."""
-    positions = (torch.arange(cells) + offset) / cells
-    index = torch.arange(-2, knots + 2)
-    distance = (positions[:, None] * knots - 0.5 - index).abs()
+def centres(cells: int, device: torch.device) -> Tensor:
+    """The middles of equal cells from 0 to 1."""
+    return (torch.arange(cells, device=device) + 0.5) / cells
+
+
+def basis(positions: Tensor, knots: int) -> Tensor:
+    """The weight of each coefficient at `(..., n)` positions from 0 to 1: `(..., n, knots)`."""
+    index = torch.arange(-2, knots + 2, device=positions.device)
+    distance = (positions[..., None] * knots - 0.5 - index).abs()
     weights = ((2 - distance).clamp(min=0) ** 3 - 4 * (1 - distance).clamp(min=0) ** 3) / 6
-    return torch.zeros(cells, knots).index_add_(1, index.clamp(0, knots - 1), weights)
+    return weights.new_zeros(*positions.shape, knots).index_add_(-1, index.clamp(0, knots - 1), weights)
 
 
-def along_axes(grid: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
-    """Apply one matrix along each of the last three axes."""
-    grid = y @ (grid @ z.T)
-    return (x @ grid.flatten(-2)).unflatten(-1, grid.shape[-2:])
+def along_axes(grids: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    """Apply one matrix along each axis of `(b, x, y, z)` grids. Each may be one for all, or one for each."""
+    b, _, depth, _ = grids.shape
+    grids = (x @ grids.flatten(2)).reshape(b, -1, grids.shape[3]) @ z.mT
+    return y.unsqueeze(-3) @ grids.reshape(b, x.shape[-2], depth, -1)
 
 
 def evaluate(coefficients: Tensor, cells: int) -> Tensor:
-    """The field at the centres of a grid with `cells` a side."""
-    bases = [basis(cells, 0.5, knots).to(coefficients.device) for knots in coefficients.shape[-3:]]
-    return along_axes(coefficients, *bases)
+    """`(b, x, y, z)` fields at the centres of a grid with `cells` a side."""
+    positions = centres(cells, coefficients.device)
+    return along_axes(coefficients, *(basis(positions, knots) for knots in coefficients.shape[1:]))

@@ -1,58 +1,144 @@
 """Drawing a surface: size, then latents, then the field, then its mesh."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..diffusion.edm import Weighting
 from ..diffusion.sampler import draw
 from ..errors import ShapewrightError
+from ..geometry import voxels
 from ..geometry.mesh import Mesh
+from ..prompts.wish import Wish
 from . import field
-from .autoencoder import TOKENS, Autoencoder, unit_scale
+from .autoencoder import Autoencoder, unit_scale
 from .denoiser import Denoiser
-from .meshing import contour, fitted, smoothed, without_crumbs
+from .meshing import contour, fitted, without_crumbs
+from .sharpening import sharpened
 
-CELLS = 128
 _STEPS, _CHURN = 24, 1.0
 _LOWEST_NOISE = 0.2
 """The decoder is trained to remove this much itself."""
 
 
+@dataclass(frozen=True)
+class Surface:
+    """A shape as the generator holds it."""
+
+    latents: Tensor
+    """`(1 or 2, TOKENS, channels)`: one half of a symmetric shape, or both halves of any other."""
+    size: np.ndarray
+
+    def towards(self, other: "Surface", share: float) -> "Surface":
+        """This share of the way to another."""
+        latents = unit_scale(self.latents * (1 - share) + other.latents * share)
+        return Surface(latents, self.size ** (1 - share) * other.size**share)
+
+
+def draw_latents(
+    denoiser: Denoiser,
+    category: Tensor,
+    size: Tensor,
+    halves: int,
+    random: torch.Generator,
+    brief: Tensor | None = None,
+    insistence: float = 1.0,
+    start: Tensor | None = None,
+    strength: float = 1.0,
+) -> Tensor:
+    """A batch of `(b, halves, TOKENS, channels)` latents, or of variations of `start`."""
+    tokens = draw(
+        denoiser.guided(category, size, brief, insistence),
+        (len(category), halves * denoiser.tokens, denoiser.channels),
+        denoiser.device,
+        random,
+        _STEPS,
+        _CHURN,
+        None if start is None else denoiser.standardize(start),
+        strength,
+        _LOWEST_NOISE,
+        Weighting(**denoiser.config.weighting),
+    )
+    return denoiser.restore(tokens)
+
+
 class SurfaceGenerator:
-    """Makes one closed mesh per call."""
+    """Makes closed meshes."""
 
-    def __init__(self, pack: Path, device: torch.device) -> None:
-        self.autoencoder, self.denoiser = Autoencoder.load(pack, device), Denoiser.load(pack, device)
-        self.categories: list[str] = self.denoiser.config.categories
-        self.device = device
+    def __init__(self, autoencoder: Autoencoder, denoiser: Denoiser) -> None:
+        self.autoencoder, self.denoiser, self.device = autoencoder, denoiser, denoiser.device
+        self.categories: list[str] = denoiser.config.categories
 
-    def generate(
-        self, category: str, random: torch.Generator, size: np.ndarray | None, tidy: bool
-    ) -> tuple[Mesh, int]:
-        """A mesh of this size or of a likely one, on the floor, and how many crumbs were tidied away."""
-        denoiser, index = self.denoiser, self.categories.index(category)
-        asymmetric = float(torch.rand((), generator=random)) < float(denoiser.asymmetric_share[index])
-        if size is None:
-            size = denoiser.log_sizes.draw(2 * index + asymmetric, random).exp().double().numpy()
-        asked = (
-            torch.tensor([index], device=self.device),
+    @classmethod
+    def load(cls, pack: Path, device: torch.device, variant: str) -> "SurfaceGenerator":
+        """With this variant of the pack's denoiser."""
+        return cls(Autoencoder.load(pack, device), Denoiser.load(pack, device, variant))
+
+    def frame(
+        self, category: str, random: torch.Generator, size: np.ndarray | None = None, wish: Wish | None = None
+    ) -> tuple[int, np.ndarray]:
+        """A likely number of halves and, unless it is given, a likely size with it."""
+        index = self.categories.index(category)
+        share = float(self.denoiser.asymmetric_share[index])
+        asymmetric = float(torch.rand((), generator=random)) < share
+        if wish and wish.asked and share:
+            asymmetric = wish.asks("corner") > 0
+
+        def likely() -> np.ndarray:
+            return self.denoiser.log_sizes.draw(2 * index + asymmetric, random).exp().double().numpy()
+
+        return 1 + asymmetric, size if size is not None else wish.choose_size(
+            likely, random
+        ) if wish else likely()
+
+    def draw(
+        self,
+        category: str,
+        halves: int,
+        size: np.ndarray,
+        random: torch.Generator,
+        wish: Wish | None = None,
+        start: Surface | None = None,
+        strength: float = 1.0,
+    ) -> Surface:
+        """A new surface, or a variation of `start`."""
+        latents = draw_latents(
+            self.denoiser,
+            torch.tensor([self.categories.index(category)], device=self.device),
             torch.tensor(size[None], device=self.device).float(),
+            halves,
+            random,
+            None if wish is None else wish.brief[None].to(self.device),
+            1 if wish is None else wish.insistence,
+            None if start is None else start.latents[None],
+            strength,
         )
-        condition = denoiser.conditions(*asked)
-        shape = (1, (1 + asymmetric) * TOKENS, denoiser.config.channels)
-        tokens = draw(
-            denoiser.guided(condition), shape, self.device, random, _STEPS, _CHURN, lowest=_LOWEST_NOISE
-        )
-        mesh = contour(sample_field(self.autoencoder, unit_scale(denoiser.restore(tokens)[0])))
+        return Surface(latents[0], size)
+
+    def encode(self, solid: np.ndarray, size: np.ndarray, lean: bool = False) -> Surface:
+        """Any solid of `voxels.CELLS` a side.
+
+        A solid is half a cell fatter than its mesh. `lean` takes that off, so that a generated
+        shape does not grow each time that it is varied.
+        """
+        cells = (solid.astype(np.float32) + voxels.erode(solid)) / 2 if lean else solid.astype(np.float32)
+        left, right = torch.nn.functional.avg_pool3d(torch.from_numpy(cells)[None].to(self.device), 2)[
+            0
+        ].chunk(2)
+        halves = [right] if voxels.symmetric(solid) else [right, left.flip(0)]
+        return Surface(self.autoencoder.encode(torch.stack(halves)), size)
+
+    def sample_field(self, surface: Surface, cells: int) -> np.ndarray:
+        """The field on a grid."""
+        return field.evaluate(self.autoencoder.coefficients(surface.latents[None]), cells)[0].cpu().numpy()
+
+    def mesh(self, surface: Surface, cells: int, tidy: bool) -> tuple[Mesh, int]:
+        """The mesh, on the floor, and how many crumbs were tidied away."""
+        mesh = contour(self.sample_field(surface, cells))
         if mesh is None:
-            raise ShapewrightError(f"The model drew an empty {category}. Try another seed.")
+            raise ShapewrightError("The model drew an empty shape. Try another seed.")
         mesh, crumbs = without_crumbs(mesh) if tidy else (mesh, 0)
-        return fitted(smoothed(mesh), size), crumbs
-
-
-def sample_field(autoencoder: Autoencoder, latents: Tensor) -> np.ndarray:
-    """The field on a grid, from the `(1 or 2, TOKENS, channels)` latents of a shape's halves."""
-    halves = autoencoder.decode(latents)
-    return field.evaluate(torch.cat([halves[-1].flip(0), halves[0]]), CELLS).cpu().numpy()
+        return fitted(sharpened(mesh, self.device), surface.size), crumbs

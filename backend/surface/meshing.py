@@ -1,7 +1,8 @@
 """From a sampled field to a closed mesh."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.sparse import csr_array
 from skimage.measure import marching_cubes
 
 from ..geometry import shells
@@ -11,7 +12,6 @@ from ..geometry.solids import from_manifold, signed_volume, to_manifold
 _CRUMB = 0.002
 """A loose piece under this share of the volume is dropped; a larger one is a broken shape."""
 _LEAST_VALUE = 0.02
-_SMOOTHING_ROUNDS = 10
 
 
 def contour(values: np.ndarray) -> Mesh | None:
@@ -35,16 +35,6 @@ def without_crumbs(mesh: Mesh) -> tuple[Mesh, int]:
     return (kept[0], len(pieces) - 1) if len(kept) == 1 else (mesh, 0)
 
 
-def smoothed(mesh: Mesh) -> Mesh:
-    """Less the ripple of the training grid, by Taubin's filter. What lies on the cube's walls stays there."""
-    count, edges = len(mesh.vertices), mesh.edges.T
-    neighbours = csr_array((1 / np.bincount(edges[0])[edges[0]], edges), shape=(count, count))
-    vertices, free = mesh.vertices, np.abs(mesh.vertices - 0.5) < 0.5 - 1e-6
-    for step in (0.6, -0.6) * _SMOOTHING_ROUNDS:
-        vertices = vertices + step * free * (neighbours @ vertices - vertices)
-    return Mesh(vertices.clip(0, 1), mesh.faces)
-
-
 def simplified(mesh: Mesh, faces: int) -> Mesh:
     """At most this many triangles, still closed and manifold."""
     if len(mesh.faces) <= faces or (solid := to_manifold(mesh)) is None:
@@ -61,3 +51,14 @@ def fitted(mesh: Mesh, size: np.ndarray) -> Mesh:
     flat = areas.max(axis=1) > 0.9998 * np.linalg.norm(areas, axis=1)
     vertices = ((mesh.vertices - mesh.bounds[0]) / mesh.extents - [0.5, 0.5, 0]) * size
     return Mesh(vertices, mesh.faces, flat=flat)
+
+
+def with_uvs(mesh: Mesh) -> Mesh:
+    """Projected on the six sides of its box, laid out three by two at one scale within the unit square."""
+    areas = area_vectors(mesh)
+    axis = np.abs(areas).argmax(axis=1)
+    outward = areas[np.arange(len(axis)), axis] > 0
+    corners = (mesh.vertices[mesh.faces] - mesh.bounds.mean(axis=0)) / (1.02 * mesh.extents.max())
+    uvs = np.take_along_axis(corners, np.array([[1, 2], [0, 2], [0, 1]])[axis, None], axis=2)
+    uvs[outward == (axis == 1), :, 0] *= -1  # No side is seen mirrored.
+    return replace(mesh, uvs=(uvs + 0.5 + np.column_stack([axis, outward])[:, None]) / 3)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, ndimage
 from scipy.spatial import KDTree
 
-from ..geometry.mesh import Mesh, concatenate, sample_surface
+from ..geometry.mesh import Mesh, area_vectors, concatenate, sample_surface
 
 POINTS = 2048
 _CELLS = 24
@@ -59,18 +59,37 @@ def nearest(queries: Sequence[Cloud], among: Sequence[Cloud]) -> tuple[np.ndarra
 
 
 def compare(samples: Sequence[Cloud], test: Sequence[Cloud], train: Sequence[Cloud]) -> dict[str, float]:
-    """The figures that docs/measurements.md defines, for as many samples as test shapes."""
-    to_test, which = nearest(samples, test)
-    to_samples = nearest(test, samples)[0]
-    own_set = np.concatenate([nearest(samples, samples)[0] < to_test, nearest(test, test)[0] < to_samples])
-    to_train = nearest([*samples, *test], train)[0]
-    return {
-        "one_nna": own_set.mean(),
-        "coverage": len(set(which)) / len(test),
-        "copies": np.mean(to_train[: len(samples)] < np.percentile(to_train[len(samples) :], 10)),
-        "quality_distance": 1000 * to_test.mean(),
-        "coverage_distance": 1000 * to_samples.mean(),
-    }
+    """The figures that docs/measurements.md defines: means over groups of as many samples as test shapes."""
+    within_test, near = nearest(test, test)[0], np.percentile(nearest(test, train)[0], 10)
+    rows = []
+    for start in range(0, len(samples) - len(test) + 1, len(test)):
+        group = samples[start : start + len(test)]
+        (to_test, which), to_samples = nearest(group, test), nearest(test, group)[0]
+        own_set = np.concatenate([nearest(group, group)[0] < to_test, within_test < to_samples])
+        rows.append((own_set.mean(), len(set(which)) / len(test), np.mean(nearest(group, train)[0] < near)))
+    return {"compared": len(test)} | dict(
+        zip(("one_nna", "coverage", "copies"), np.mean(rows, axis=0), strict=True)
+    )
+
+
+def smoothness(mesh: Mesh) -> float:
+    """The share of 8,000 points on the surface whose nearest neighbour's normal is within 3 degrees."""
+    random, areas = np.random.default_rng(0), area_vectors(mesh)
+    sizes = np.linalg.norm(areas, axis=1)
+    faces = random.choice(len(sizes), 8000, p=sizes / sizes.sum())
+    points = np.einsum("nk,nkx->nx", random.dirichlet([1, 1, 1], 8000), mesh.vertices[mesh.triangles[faces]])
+    normals = areas[faces] / sizes[faces, None]
+    return float(
+        np.mean(
+            (normals * normals[KDTree(points).query(points, 2)[1][:, 1]]).sum(axis=1) > np.cos(np.radians(3))
+        )
+    )
+
+
+def kernel_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """The unbiased squared maximum mean discrepancy of two sets of features, under KID's cubic kernel."""
+    (aa, bb, ab) = ((x @ y.T / a.shape[1] + 1) ** 3 for x, y in ((a, a), (b, b), (a, b)))
+    return float(sum((own.sum() - own.trace()) / (own.size - len(own)) for own in (aa, bb)) - 2 * ab.mean())
 
 
 def frechet(a: np.ndarray, b: np.ndarray) -> float:

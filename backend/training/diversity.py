@@ -12,8 +12,9 @@ import torch
 from ..engine import Engine
 from ..requests import Generate, Resample
 from ..shape import Part, Shape
-from .distances import Cloud, chamfer, frechet
-from .references import Trees, boxes
+from .distances import Cloud, chamfer
+from .references import Trees
+from .tree_cache import boxes
 
 _RESAMPLES, _BASE_RESAMPLES = 100, 20
 _ETA, _EPSILON, _MOST_TRIES = 0.7, 0.05, 600
@@ -22,21 +23,20 @@ _ETA, _EPSILON, _MOST_TRIES = 0.7, 0.05, 600
 
 def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -> dict[str, float]:
     """Means over the shapes of the first `count` seeds, each resampled below depth 1."""
-    single = engine.parts.trees.network.config.single_latent
+    single = engine.parts(Generate.prior).maker.trees.network.config.single_latent
     shapes = [
         engine.generate(Generate(category, "parts", seed, look="boxes" if single else "shaped"))
         for seed in range(count)
     ]
     known = [real.roots[index] for test in (True, False) for index in real.indices(category, test)]
     rows: list[dict[str, Any]] = []
-    clouds, seconds = [], 0.0
+    seconds = 0.0
     for shape in shapes:
         started = time.perf_counter()
         roots = list(itertools.islice((_by_rejection if single else _directly)(engine, shape), _RESAMPLES))
         seconds += time.perf_counter() - started
         alike = [root for root in known if root.top_level() == shape.root.top_level()][:_RESAMPLES]
         own = [Cloud(boxes(root)) for root in roots]
-        clouds += own
         rows.append(
             {
                 "resamples": len(roots),
@@ -49,10 +49,7 @@ def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -
             }
         )
     figures = {"seeds": count} | {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-    figures["seconds"] = seconds / len(clouds)
-    figures["fpd"] = frechet(
-        real.pointnet.features(clouds), real.pointnet.features(real.clouds(category, test=True))
-    )
+    figures["seconds"] = seconds / sum(row["resamples"] for row in rows)
     return figures | (_measure_bases(engine, shapes) if category == "chair" and not single else {})
 
 
@@ -68,7 +65,9 @@ def _by_rejection(engine: Engine, shape: Shape) -> Iterator[Part]:
     corners = np.array([child.layout.corners for child in original.children])
     for _ in range(_MOST_TRIES):
         root = original.copy()
-        engine.parts.trees.regrow(root, [root], random, strength=2 / math.pi * math.atan(_ETA))
+        engine.parts(Generate.prior).maker.trees.regrow(
+            root, [root], random, strength=2 / math.pi * math.atan(_ETA)
+        )
         if [child.name for child in root.children] == [child.name for child in original.children]:
             moved = np.linalg.norm(
                 np.array([child.layout.corners for child in root.children]) - corners, axis=2

@@ -1,7 +1,9 @@
-"""`shapewright evaluate`: a generator's figures on consecutive seeds, against the test split."""
+"""`shapewright evaluate`: a generator's figures on consecutive seeds, against real shapes."""
 
+import itertools
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,121 +11,189 @@ import numpy as np
 import torch
 
 from ..checks.body import Body
-from ..checks.stance import tip_angle
+from ..checks.stance import Stance
 from ..engine import Engine
-from ..geometry import shells
+from ..geometry import shells, voxels
+from ..geometry.mesh import concatenate
 from ..geometry.picture import contact_sheet
+from ..parallel import shared_engine, spread
 from ..requests import Generate, require_among
 from ..shape import Shape
 from ..surface import meshing
-from ..surface.generator import sample_field
 from . import references
-from .distances import Cloud, compare, frechet
+from .distances import Cloud, compare, frechet, kernel_distance, smoothness
 from .diversity import measure_resampling
-from .run import Workspace
-from .solid_cache import unpack
-from .surface_tasks import occupancy
+from .solid_cache import decompress
+from .tree_cache import boxes
+from .workspace import Workspace
 
 _LENIENT = 0.02
 _PICTURED = 24
+_BOOTSTRAPS = 100
 
 
-def evaluate(
-    engine: Engine,
-    work: Workspace,
-    generator: str,
-    categories: Sequence[str],
-    count: int,
-    resampling: bool,
-    out: Path | None,
-) -> Iterator[dict[str, Any]]:
-    """One row of figures per category."""
+@dataclass(frozen=True)
+class Plan:
+    """What to measure."""
+
+    generator: str
+    categories: Sequence[str] = ()
+    """By default, all."""
+    priors: Sequence[str] = (Generate.prior,)
+    count: int = 200
+    """Raw samples."""
+    analysed: int = 100
+    """How many of those get the physical score."""
+    defaults: int = 100
+    """Shapes made as users get them."""
+    resampling: bool = False
+
+
+def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> Iterator[dict[str, Any]]:
+    """One row of figures for each category and prior. A figure with an interval is `[value, low, high]`."""
+    generator = plan.generator
     require_among(
-        "generator to evaluate", generator, ["parts"] if resampling else list(engine.pack.categories)
+        "generator to evaluate", generator, ["parts"] if plan.resampling else list(engine.pack.categories)
     )
-    for category in categories:
+    for category in plan.categories:
         engine.pack.generator_for(category, generator)
     real = (
-        references.Trees(work.trees, work.folder)
+        references.Trees(work.trees, engine.checker)
         if generator == "parts"
-        else references.Solids(work.solids, work.folder)
+        else references.Solids(work.solids, engine.checker)
     )
-    for category in categories or engine.pack.categories[generator]:
-        if resampling and isinstance(real, references.Trees):
-            figures = measure_resampling(engine, real, category, count)
+    for category, prior in itertools.product(
+        plan.categories or engine.pack.categories[generator], plan.priors
+    ):
+        request = Generate(category, generator, prior=prior)
+        if plan.resampling and isinstance(real, references.Trees):
+            figures: dict[str, Any] = measure_resampling(engine, real, category, plan.count)
         else:
-            figures = _measure_samples(engine, real, generator, category, count, out)
-        yield {"generator": generator, "category": category} | {
-            name: value if isinstance(value, int) else round(float(value), 3)
-            for name, value in figures.items()
-        }
+            figures = _raw_figures(engine, real, request, plan) | _default_figures(
+                engine, request, plan.defaults, out
+            )
+            if isinstance(real, references.Solids) and prior == plan.priors[0]:
+                figures |= _measure_autoencoder(engine, real, category)
+        rounded = {name: np.round(value, 4).tolist() for name, value in figures.items()}
+        yield {"generator": generator, "category": category, "prior": prior} | rounded
 
 
-def _measure_samples(
-    engine: Engine, real: references.References, generator: str, category: str, count: int, out: Path | None
-) -> dict[str, float]:
-    raw, samples, shaped = [], [], []
-    for seed in range(count):
-        shape = engine.generate(Generate(category, generator, seed, raw=True, faces=0))
-        raw.append((_leniently_sound(shape), shape.sound))
-        samples.append(Cloud(references.boxes(shape.root) if generator == "parts" else shape.meshes()))
-        shaped.append(Cloud(shape.meshes()))
+def _each_seed(
+    function: Any, engine: Engine, request: Generate, count: int, *columns: Any
+) -> dict[str, list[Any]]:
+    requests = (replace(request, seed=seed) for seed in range(count))
+    rows = list(
+        spread(function, itertools.repeat((engine.pack.folder, engine.device.type)), requests, *columns)
+    )
+    return {name: [row[name] for row in rows if name in row] for name in rows[0]}
+
+
+@torch.no_grad()
+def _raw(where: tuple[Path, str], request: Generate, analysed: bool) -> dict[str, Any]:
+    engine = shared_engine(*where)
+    shape = engine.generate(replace(request, raw=True, faces=0))
+    body = Body.of(shape.meshes())
+    features = engine.checker.features(body)
+    return {
+        "broken": not shape.sound,
+        "broken_leniently": not shape.sound and not _leniently_sound(shape),
+        "connected": shape.scores["pieces"] == 1,
+        "volume": body.volume * body.length**3,
+        "smoothness": smoothness(concatenate(shape.meshes())),
+        "geometric": float(engine.checker.surfels.score(features)),
+        "features": features[0].cpu().numpy(),
+        "cloud": Cloud(boxes(shape.root) if shape.root.children else shape.meshes()),
+    } | ({"pss": engine.checker.physical(body)} if analysed else {})
+
+
+def _raw_figures(
+    engine: Engine, real: references.References, request: Generate, plan: Plan
+) -> dict[str, Any]:
+    if not plan.count:
+        return {}
+    rows = _each_seed(_raw, engine, request, plan.count, (seed < plan.analysed for seed in itertools.count()))
+    clouds, features, known = (
+        rows.pop("cloud"),
+        np.array(rows.pop("features"), float),
+        real.features(request.category),
+    )
+    volumes = np.array(rows.pop("volume"))
+    return (
+        {"seeds": plan.count, "median_litres": _interval(lambda each: 1000 * np.median(each), volumes)}
+        | {name: _interval(np.mean, np.array(column)) for name, column in rows.items()}
+        | {"fpd": _interval(lambda each: frechet(each, known), features)}
+        | {"kpd": _interval(lambda each: kernel_distance(each, known), features)}
+        | compare(
+            clouds, real.clouds(request.category, True)[: plan.count], real.clouds(request.category, False)
+        )
+    )
+
+
+def _interval(figure: Any, rows: np.ndarray) -> list[float]:
+    """With its 95% interval, from the spread of a bootstrap over the samples."""
+    random = np.random.default_rng(0)
+    value, others = figure(rows), [figure(random.choice(rows, len(rows))) for _ in range(_BOOTSTRAPS)]
+    return [value, value - 1.96 * np.std(others), value + 1.96 * np.std(others)]
+
+
+def _default(where: tuple[Path, str], request: Generate) -> dict[str, Any]:
     started = time.perf_counter()
-    default = [engine.generate(Generate(category, generator, seed)) for seed in range(count)]
-    seconds = (time.perf_counter() - started) / count
+    shape = shared_engine(*where).generate(request)
+    return {
+        "seconds": time.perf_counter() - started,
+        "sound": shape.sound,
+        "draws": shape.provenance["draws"],
+        "faces": sum(len(mesh.faces) for mesh in shape.meshes()),
+    } | ({"picture": (str(shape.seed), shape.root.placed_meshes())} if request.seed < _PICTURED else {})
+
+
+def _default_figures(engine: Engine, request: Generate, count: int, out: Path | None) -> dict[str, Any]:
+    if not count:
+        return {}
+    rows = _each_seed(_default, engine, request, count)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-        sheet = contact_sheet(
-            [(str(shape.seed), shape.root.placed_meshes()) for shape in default[:_PICTURED]]
+        contact_sheet(rows["picture"]).save(
+            out / f"{request.generator}_{request.category}_{request.prior}.png"
         )
-        sheet.save(out / f"{generator}_{category}.png")
-
-    test, train = real.clouds(category, test=True, most=count), real.clouds(category, test=False)
-    figures = {
-        "seeds": count,
-        "compared": len(test),
-        "raw_sound": np.mean(raw, axis=0)[0],
-        "raw_sound_strict": np.mean(raw, axis=0)[1],
-        "default_sound_strict": np.mean([shape.sound for shape in default]),
-        "draws": np.mean([shape.provenance["draws"] for shape in default]),
-        "median_faces": np.median([sum(len(mesh.faces) for mesh in shape.meshes()) for shape in default]),
-        "seconds": seconds,
-        "fpd": frechet(real.pointnet.features(samples[: len(test)]), real.pointnet.features(test)),
-        "fpd_of_training_shapes": frechet(
-            real.pointnet.features(train[: len(test)]), real.pointnet.features(test)
-        ),
-    } | compare(samples[: len(test)], test, train)
-    if isinstance(real, references.Solids):
-        return figures | _measure_autoencoder(engine, real, category, count)
-    return figures | {
-        f"shaped_{name}": value
-        for name, value in compare(shaped[: len(test)], test, train).items()
-        if name in ("one_nna", "copies")
+    return {
+        "default_seeds": count,
+        "default_sound": np.mean(rows["sound"]),
+        "draws": np.mean(rows["draws"]),
+        "median_faces": np.median(rows["faces"]),
+        "seconds": np.median(rows["seconds"]),
     }
 
 
 def _leniently_sound(shape: Shape) -> bool:
     """Sound once small gaps are closed; the source data is no better than this."""
-    if shape.sound:
-        return True
     body = Body.of(shape.meshes(), touch=0.8 * _LENIENT, gap=_LENIENT)
-    return (
-        body.pieces == 1 and tip_angle(body.surface, body.centre, _LENIENT * body.surface.extents.max()) > 0
-    )
+    return len(body.pieces) == 1 and Stance.of(body.surface, body.centre, _LENIENT).tip_angle > 0
 
 
 @torch.no_grad()
-def _measure_autoencoder(
-    engine: Engine, real: references.Solids, category: str, count: int
-) -> dict[str, float]:
+def _measure_autoencoder(engine: Engine, real: references.Solids, category: str) -> dict[str, float]:
     """The reconstructions of the test solids, which bound what the denoiser can reach."""
-    autoencoder, rows = engine.surfaces.autoencoder, []
-    for index in real.indices(category, test=True)[:count]:
-        halves = real.cache.halves(index)
-        values = sample_field(
-            autoencoder, autoencoder.encode(occupancy(torch.from_numpy(halves).to(engine.device)))
-        )
-        solid, mesh = np.concatenate([unpack(halves[1])[::-1], unpack(halves[0])]), meshing.contour(values)
+    surfaces, rows = engine.surfaces("base").generator, []
+    for index in real.indices(category, test=True):
+        solid = decompress(real.cache.solids[index])
+        values = surfaces.sample_field(surfaces.encode(solid, real.cache.size[index]), voxels.CELLS)
+        mesh = meshing.contour(values)
         whole = mesh is not None and len(shells.split(meshing.without_crumbs(mesh)[0])) == 1
         rows.append(((solid & (values > 0)).sum() / (solid | (values > 0)).sum(), whole))
-    return dict(zip(("reconstruction_iou", "reconstruction_one_piece"), np.mean(rows, axis=0), strict=True))
+    return {"reconstructed": len(rows)} | dict(
+        zip(("iou", "reconstruction_one_piece"), np.mean(rows, axis=0), strict=True)
+    )
+
+
+def table(rows: list[dict[str, Any]]) -> str:
+    """GPLD3D's table, in Markdown."""
+    columns = {"fpd": "FPD", "kpd": "KPD", "pss": "PSS", "connected": "connected", "broken": "broken"}
+    lines = [["category", "prior", *columns.values()], ["---"] * (2 + len(columns))]
+    for row in rows:
+        cells = (
+            f"{row[name][0]:.3g} ± {row[name][2] - row[name][0]:.2g}" if name in row else ""
+            for name in columns
+        )
+        lines.append([row["category"], row["prior"], *cells])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -14,6 +14,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from ..atomic import write_atomically
+from ..devices import mixed_precision
 from ..errors import ShapewrightError
 from ..layers import Hidden
 from ..weights import Network
@@ -33,29 +34,39 @@ class Schedule:
     learning_rate: float = 2e-3
     weight_decay: float = 0.05
     report_seconds: float = 60
+    steps: int = 0
+    """If given, exactly this many, however long they take: for runs that are compared."""
 
 
 class Task(ABC):
     """A network with its data and its loss."""
 
     network: Network
+    variant = ""
+    """Under which the pack keeps the result."""
 
     @abstractmethod
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """The terms of the loss, on a random batch from the training or the test split."""
+
+    def advance(self, progress: float) -> None:  # noqa: B027
+        """Called before each step, with the share of the run that is done."""
+
+    def figures(self) -> dict[str, float]:
+        """What the trained network scores on the test split, where its loss says too little."""
+        return {}
 
     def compile(self) -> None:
         """Fuse the network's hot path with `torch.compile`, where its shapes are fixed."""
         log.info("%s has nothing to compile", self.network.NAME)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+def draw_rows(weights: Tensor, count: int) -> Tensor:
+    """Random indices, as likely as their weights. Unlike `multinomial`, it never waits for the device."""
+    total = weights.double().cumsum(0)
+    return torch.searchsorted(
+        total, (1 - torch.rand(count, device=total.device, dtype=total.dtype)) * total[-1]
+    )
 
 
 def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
@@ -66,13 +77,17 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
     network = task.network.train()
     optimizers = _optimizers(network, schedule)
     step, earlier = _resume(checkpoint, network, optimizers) if checkpoint.exists() else (0, 0.0)
-    budget, seconds = 60 * schedule.minutes, earlier
-    started = time.monotonic()
+    seconds, first, started = earlier, step + 1, time.monotonic()
     reported, history = earlier, defaultdict(list)
+
+    def progress() -> float:
+        return step / schedule.steps if schedule.steps else seconds / (60 * schedule.minutes)
+
     torch.manual_seed(step)
-    while seconds < budget:
+    while progress() < 1:
+        task.advance(progress())
+        rate = min((step + 1) / _WARM_UP_STEPS, (1 - progress()) / _DECAY_SHARE, 1)
         step += 1
-        rate = min(step / _WARM_UP_STEPS, (1 - seconds / budget) / _DECAY_SHARE, 1)
         with mixed_precision(network.device):
             losses = task.losses(schedule.batch, test=False)
         torch.stack(list(losses.values())).sum().backward()
@@ -83,10 +98,12 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
             optimizer.zero_grad()
         for name, value in losses.items():
             history[name].append(value.detach())
+        if step == first:  # Compiling is not training.
+            started = time.monotonic()
         seconds = earlier + time.monotonic() - started
-        if seconds >= min(reported + schedule.report_seconds, budget):
+        if seconds >= reported + schedule.report_seconds or progress() >= 1:
             figures = _figures(task, schedule.batch, history)
-            log.info("%s %3.0f%%  step %d  %s", network.NAME, min(100 * seconds / budget, 100), step, figures)
+            log.info("%s %3.0f%%  step %d  %s", network.NAME, 100 * min(progress(), 1), step, figures)
             _save(checkpoint, network, optimizers, step, seconds)
             reported, history = seconds, defaultdict(list)
     network.eval()
@@ -133,7 +150,8 @@ def _resume(path: Path, network: Network, optimizers: list[torch.optim.Optimizer
     states: list[dict[int, dict[str, Tensor]]] = [defaultdict(dict) for _ in optimizers]
     with safe_open(path, "pt") as file:
         metadata = file.metadata()
-        if json.loads(metadata["config"]) != asdict(network.config):
+        # The pool's spread is measured anew.
+        if json.loads(metadata["config"]) | {"weighting": 0} != asdict(network.config) | {"weighting": 0}:
             raise ShapewrightError(
                 f"{path} is from another recipe or other data. Choose a new --work folder."
             )

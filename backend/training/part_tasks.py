@@ -14,6 +14,7 @@ from ..parts.loft_prior import LoftPrior, to_vectors
 from ..parts.network import Children, Parents, TreeNetwork
 from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
 from ..parts.prior import MOST_BLUR, CodePrior
+from ..prompts import traits
 from .loop import Task
 from .tree_batches import TreeBatches, blurred, jitter
 from .tree_cache import TreeCache
@@ -35,7 +36,8 @@ class TreeTask(Task):
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """Each term, per tree. Every parent is the true one, so all depths decode together."""
-        nodes, category = self.trees.draw(batch, test, swaps=0.6)
+        nodes, drawn = self.trees.draw(batch, test, swaps=0.6)
+        category = self.trees.category[drawn]
         jitter(nodes)
         codes, divergence = self.network.encoder(nodes, batch, noise=1)
         nodes = blurred(nodes)
@@ -113,22 +115,43 @@ def _inconsistency(predicted: Children, true_edges: Tensor) -> Tensor:
     return (kinds * torch.stack([0.5 * apart, 0.1 * unlike, 0.1 * unturned], dim=-1)).sum()
 
 
+class BriefedTrees(TreeBatches):
+    """Trees with what a prompt could say of each."""
+
+    def __init__(self, cache: TreeCache, briefs: Tensor, device: torch.device) -> None:
+        super().__init__(cache, device)
+        self.briefs = (briefs * traits.applicable(cache.categories)[cache.category]).to(device)
+
+
 class PriorTask(Task):
-    """Denoise the trained encoder's codes."""
+    """Denoise the trained encoder's codes: of the real trees and, when regularizing, of a checked pool."""
 
     network: CodePrior
+    pool: BriefedTrees | None = None
 
-    def __init__(self, network: CodePrior, autoencoder: TreeNetwork, cache: TreeCache) -> None:
+    def __init__(
+        self, network: CodePrior, autoencoder: TreeNetwork, cache: TreeCache, briefs: Tensor
+    ) -> None:
         self.network, self.autoencoder = network, autoencoder
-        self.trees = TreeBatches(cache, network.device)
+        self.trees = BriefedTrees(cache, briefs, network.device)
         self.top_levels = cache.top_levels()
         sizes = cache.nodes.place[cache.nodes.depth == 0, 3:6]
         for index in range(len(cache.categories)):
             network.log_sizes.fit(index, sizes[(cache.category == index) & ~cache.test])
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """The EDM loss at every depth that each tree reaches, at four noise levels each."""
-        nodes, category = self.trees.draw(batch, test, swaps=0.15)
+        """Two thirds of a regularizing batch are data."""
+        if self.pool is None or test:
+            return {"denoising": self._error(self.trees, batch, test, None)}
+        return {
+            "denoising": self._error(self.trees, 2 * batch // 3, test, False)
+            + self._error(self.pool, batch // 3, test, True)
+        }
+
+    def _error(self, source: BriefedTrees, batch: int, test: bool, pooled: bool | None) -> Tensor:
+        """At every depth that each tree reaches, at four noise levels each."""
+        swapped = not pooled and bool(torch.rand(()) < 0.25)  # Another tree's parts would belie the brief.
+        nodes, drawn = source.draw(batch, test, swaps=0.5 * swapped)
         with torch.no_grad():
             # Means, not samples: most of the posterior's noise is in unused numbers, and drowns the signal.
             codes, _ = self.autoencoder.encoder(nodes, batch, noise=0)
@@ -139,10 +162,13 @@ class PriorTask(Task):
         )
         tree, depth = reached // DEPTHS, reached % DEPTHS
         blur = MOST_BLUR * (2 * torch.rand(batch, device=tree.device) - 1).clamp(min=0)
+        brief = traits.partly(source.briefs[drawn], unbriefed=1 if swapped else 0.2)
         denoiser = self.network.given(
-            blurred(nodes), category, tree, depth, blur, torch.randn_like(nodes.place)
+            blurred(nodes), source.category[drawn], tree, depth, blur, torch.randn_like(nodes.place), brief
         )
-        return {"denoising": edm.loss(denoiser, codes[tree, depth, None], -0.3, 0.9)}
+        rows = None if pooled is None else torch.full_like(tree, pooled, dtype=torch.bool)
+        weighting = edm.Weighting(**self.network.config.weighting)
+        return edm.loss(denoiser, codes[tree, depth, None], (-0.3, 0.9), weighting, rows)
 
 
 class LoftTask(Task):
@@ -174,4 +200,4 @@ class LoftTask(Task):
         place = place + place.new_tensor([0.08] * 3 + [0.15] * 3 + [0.04] * 3) * torch.randn_like(place)
         style = style + 0.06 * torch.randn_like(style)
         denoiser = self.network.given(category, label, place.float(), style.float())
-        return {"denoising": edm.loss(denoiser, self.vectors[picked], -0.3, 1.3)}
+        return {"denoising": edm.loss(denoiser, self.vectors[picked], (-0.3, 1.3))}

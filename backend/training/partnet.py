@@ -2,6 +2,7 @@
 
 import json
 import lzma
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ class Source:
     """One unlabelled tree, in the project's axes and units."""
 
     identity: int
+    model: str
+    """The ShapeNet model, which captions refer to."""
     root: Part
     names: list[str]
     """Coarse part names known to occur somewhere in the shape."""
@@ -47,7 +50,9 @@ def read(path: Path, category: str) -> Iterator[Source]:
         for part in root.walk():
             size = np.maximum(part.box.size * scale, _THINNEST)
             part.box = Box((part.box.centre - origin) * scale, size, part.box.axes)
-        yield Source(record["anno_id"], root, record["part_names"], record["split"] == "test")
+        yield Source(
+            record["anno_id"], record["model_id"], root, record["part_names"], record["split"] == "test"
+        )
 
 
 def labelled_chairs(data: Path) -> dict[int, list[Part]]:
@@ -55,6 +60,15 @@ def labelled_chairs(data: Path) -> dict[int, list[Part]]:
     path = data / "partnet" / "chair-labelled.jsonl.xz"
     records = _records(path) if path.is_file() else ()
     return {record["anno_id"]: [_part(part) for part in record["parts"]] for record in records}
+
+
+def captions(data: Path) -> dict[str, list[str]]:
+    """The captions of each model in the training split."""
+    path, found = data / "partnet" / "captions.jsonl.xz", defaultdict(list)
+    for record in _records(path) if path.is_file() else ():
+        if record["split"] == "train":
+            found[record["model_id"]].append(record["text"])
+    return found
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:

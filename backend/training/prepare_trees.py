@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..checks.stance import tip_angle
+from ..checks.stance import FLOOR, Stance
 from ..errors import ShapewrightError
 from ..geometry.box import Box
 from ..geometry.loft import Loft
@@ -141,4 +141,4 @@ def _sound(root: Part) -> bool:
         [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
     )
     mesh = concatenate([Loft().mesh(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
-    return tip_angle(mesh, centre, 0.005 * root.box.size.max()) > 3
+    return Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3

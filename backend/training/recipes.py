@@ -7,34 +7,101 @@ from .loop import Schedule
 
 
 @dataclass(frozen=True)
+class Selection:
+    """How a pool is chosen: the weight of each of the checker's scores, and how often it is drawn anew."""
+
+    physical: float = 0.5
+    geometric: float = 0.5
+    rounds: int = 1
+
+
+@dataclass(frozen=True)
 class Stage:
     """How to train one network."""
 
     schedule: Schedule
     config: dict[str, Any] = field(default_factory=dict)
     """Fields of the network's `Config` that differ from its defaults."""
-    copies: int = 1
-    """For the surface denoiser: versions of each solid, all but the first warped."""
+    examples: int = 0
+    """How many are made for it: versions of each solid, shapes to analyse, or samples to check."""
+    variant: str = ""
+    """For a fine-tune: the `--prior` that it becomes, if not the base. With no examples, it has no pool."""
+    pool: Selection = Selection()
 
 
-RECIPES: dict[str, dict[str, Stage]] = {
-    # The shipped weights. The minutes are for one core with bfloat16.
+Recipe = dict[str, Stage]
+
+
+def _regularization(
+    generator: str, schedule: Schedule, samples: int, c_ratio: float, rounds: int = 1
+) -> Recipe:
+    """The fine-tune on data and a pool, and its control: as many steps on data alone."""
+    return {
+        f"{generator}_regularized": Stage(
+            schedule, {"weighting": {"c_ratio": c_ratio}}, samples, "regularized", Selection(rounds=rounds)
+        ),
+        f"{generator}_control": Stage(schedule),
+    }
+
+
+def _ablations(schedule: Schedule, samples: int) -> Recipe:
+    weighted = {"weighting": {"c_ratio": _C_RATIO}}
+    return {
+        "surface_short_base": Stage(schedule, {}, 0, "short_base"),
+        "surface_no_physical": Stage(schedule, weighted, samples, "no_physical", Selection(physical=0)),
+        "surface_no_geometric": Stage(schedule, weighted, samples, "no_geometric", Selection(geometric=0)),
+        "surface_fixed_weights": Stage(
+            schedule, {"weighting": {"c_ratio": 1, "fixed": True}}, samples, "fixed_weights"
+        ),
+        "surface_short_full": Stage(schedule, weighted, samples, "short_full"),
+    }
+
+
+_C_RATIO = 1e4
+_PARTS: Recipe = {
+    "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
+    "part_prior": Stage(Schedule(27, 256, 3e-3, 0.02)),
+    "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
+    "part_estimators": Stage(Schedule(0.4, 64, 2e-3, 0.3), examples=1200),
+    **_regularization("part", Schedule(2, 256, 6e-4, 0.02, steps=600), 6000, _C_RATIO),
+}
+_CUDA: Recipe = {
+    "surface_autoencoder": Stage(
+        Schedule(2.8, 128, 2e-3),
+        {"channels": 64, "width": 128, "fine_width": 64, "decoder_depth": 3, "fine_depth": 2},
+    ),
+    "surface_denoiser": Stage(
+        Schedule(4, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.0}, examples=72
+    ),
+    "surface_estimators": Stage(Schedule(0.2, 256, 2e-3, 0.3), examples=2000),
+    **_regularization("surface", Schedule(1, 1024, 3e-4, steps=2000), 20_000, _C_RATIO, rounds=2),
+    **_PARTS,
+}
+_BLINK = Schedule(0.02, 8)
+
+RECIPES: dict[str, Recipe] = {
+    # The bundled weights. The part stages gain nothing from a GPU, and their minutes are for one core.
+    "cuda": _CUDA,
+    # The minutes are for one core with bfloat16.
     "cpu": {
         "surface_autoencoder": Stage(Schedule(28, 16, 3e-3)),
-        "surface_denoiser": Stage(Schedule(75, 128, 1.5e-3), copies=8),
-        "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
-        "part_prior": Stage(Schedule(16, 256, 3e-3, 0.02)),
-        "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
+        "surface_denoiser": Stage(Schedule(75, 128, 1.5e-3), examples=8),
+        "surface_estimators": Stage(Schedule(1, 64, 2e-3, 0.3), examples=1500),
+        **_regularization("surface", Schedule(6, 128, 3e-4, steps=900), 2000, _C_RATIO),
+        **_PARTS,
     },
-    # Under 25 minutes in all, no stage over 9, and no weights file over 16 MiB.
-    "cuda": {
-        "surface_autoencoder": Stage(Schedule(7, 64, 2e-3), {"width": 128, "fine_width": 48}),
-        "surface_denoiser": Stage(Schedule(8, 1024, 1.5e-3), {"depth": 8}, copies=24),
-        "part_trees": Stage(Schedule(4, 1024, 2e-3)),
-        "part_prior": Stage(Schedule(2, 1024, 2e-3)),
-        "part_lofts": Stage(Schedule(0.5, 2048, 2e-3)),
+    # The paper's table. It adds priors to a pack that the cuda recipe has made.
+    "ablations": {
+        "surface_denoiser": _CUDA["surface_denoiser"],
+        **_ablations(Schedule(0.2, 1024, 3e-4, steps=400), 6000),
     },
-    # The ablation: one code for the whole tree, as in StructureNet.
+    # These two belong to no pack: their results go in weights/checker and weights/prompts.
+    "checker": {
+        "checker_stress": Stage(Schedule(0.1, 256, 4e-3, 1, steps=1200), examples=3900),
+        "checker_surfels": Stage(Schedule(12, 16, 3e-3, 0.1)),
+    },
+    "prompts": {"prompt_reader": Stage(Schedule(0.5, 256, 2e-3, 0.3, steps=3000), examples=12_000)},
+    # One code for the whole tree, as in StructureNet.
     "single_latent": {
         "part_trees": Stage(Schedule(15, 160, 2e-3, 0.15), {"single_latent": True, "code": 80}),
         "part_prior": Stage(Schedule(3, 256, 3e-3, 0.02)),
@@ -43,9 +110,9 @@ RECIPES: dict[str, dict[str, Stage]] = {
     # Seconds of training on tiny networks: checks the data and the machine, and makes nothing usable.
     "rehearsal": {
         "surface_autoencoder": Stage(Schedule(0.02, 2), {"width": 16, "fine_width": 4, "decoder_depth": 1}),
-        "surface_denoiser": Stage(Schedule(0.02, 4), {"width": 16, "depth": 1}, copies=2),
-        "part_trees": Stage(Schedule(0.02, 8), {"width": 16}),
-        "part_prior": Stage(Schedule(0.02, 8), {"width": 16, "depth": 1}),
-        "part_lofts": Stage(Schedule(0.02, 8), {"width": 16, "depth": 1}),
+        "surface_denoiser": Stage(_BLINK, {"width": 16, "depth": 1}, examples=2),
+        "part_trees": Stage(_BLINK, {"width": 16}),
+        "part_prior": Stage(_BLINK, {"width": 16, "depth": 1}),
+        "part_lofts": Stage(_BLINK, {"width": 16, "depth": 1}),
     },
 }

@@ -1,32 +1,31 @@
 """The real shapes that samples are measured against, as the caches hold them."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-from pathlib import Path
+from functools import lru_cache
 
 import numpy as np
 import torch
 
-from ..geometry.loft import Loft
+from ..checks.body import Body
+from ..checks.checker import Checker
 from ..geometry.mesh import Mesh
 from ..parts.nodes import unfold
-from ..shape import Part
 from ..surface.meshing import contour, fitted
-from . import pointnet
 from .distances import Cloud
-from .solid_cache import SolidCache
-from .surface_tasks import occupancy
-from .tree_cache import TreeCache
+from .solid_bank import occupancy
+from .solid_cache import SolidCache, decompress
+from .tree_cache import TreeCache, boxes
 
-_CLASSIFIER_EXAMPLES = 200
+_MOST_COMPARED, _MOST_FEATURES = 200, 400
 
 
 class References(ABC):
     """Real shapes by category and split, in a fixed random order."""
 
-    def __init__(self, cache: SolidCache | TreeCache, checkpoint: Path) -> None:
-        self.categories, self._checkpoint = cache.categories, checkpoint
+    def __init__(self, cache: SolidCache | TreeCache, checker: Checker) -> None:
+        self.categories, self.checker = cache.categories, checker
         self._category, self._test = np.asarray(cache.category), np.asarray(cache.test)
+        self.clouds, self.features = lru_cache(2)(self._clouds), lru_cache(1)(self._features)
 
     @abstractmethod
     def meshes(self, index: int) -> list[Mesh]:
@@ -37,22 +36,28 @@ class References(ABC):
         members = (self._category == self.categories.index(category)) & (self._test == test)
         return np.random.default_rng(0).permutation(np.flatnonzero(members))
 
-    def clouds(self, category: str, test: bool, most: int | None = None) -> list[Cloud]:
+    def _clouds(self, category: str, test: bool) -> list[Cloud]:
         """The shapes of one split, as points."""
-        return [Cloud(self.meshes(index)) for index in self.indices(category, test)[:most]]
+        return [
+            Cloud(self.meshes(index))
+            for index in self.indices(category, test)[: _MOST_COMPARED if test else None]
+        ]
 
-    @cached_property
-    def pointnet(self) -> pointnet.PointNet:
-        """Trained on first use."""
-        groups = [self.clouds(name, test=False, most=_CLASSIFIER_EXAMPLES) for name in self.categories]
-        return pointnet.trained(groups, self._checkpoint)
+    def _features(self, category: str) -> np.ndarray:
+        """The geometric network's, of the test shapes and, as those are too few, of training shapes."""
+        chosen = np.concatenate([self.indices(category, test) for test in (True, False)])[:_MOST_FEATURES]
+        return np.array([self.features_of(index) for index in chosen], float)
+
+    def features_of(self, index: int) -> np.ndarray:
+        """One shape's."""
+        return self.checker.features(Body.of(self.meshes(index)))[0].cpu().numpy()
 
 
 class Solids(References):
     """ModelNet's meshes, as the solids that the surface generator learns from."""
 
-    def __init__(self, cache: SolidCache, work: Path) -> None:
-        super().__init__(cache, work / "pointnet_surface.checkpoint")
+    def __init__(self, cache: SolidCache, checker: Checker) -> None:
+        super().__init__(cache, checker)
         self.cache = cache
 
     def meshes(self, index: int) -> list[Mesh]:
@@ -62,22 +67,22 @@ class Solids(References):
         assert mesh is not None
         return [fitted(mesh, self.cache.size[index])]
 
+    def features_of(self, index: int) -> np.ndarray:
+        """From the solid itself, which is what the checker would make of the source mesh."""
+        return (
+            self.checker.features_of_solid(decompress(self.cache.solids[index]), self.cache.size[index])[0]
+            .cpu()
+            .numpy()
+        )
+
 
 class Trees(References):
     """The named trees, as boxes."""
 
-    def __init__(self, cache: TreeCache, work: Path) -> None:
-        super().__init__(cache, work / "pointnet_parts.checkpoint")
+    def __init__(self, cache: TreeCache, checker: Checker) -> None:
+        super().__init__(cache, checker)
         self.roots = unfold(cache.nodes, cache.labels)
 
     def meshes(self, index: int) -> list[Mesh]:
         """See `References`."""
         return boxes(self.roots[index])
-
-
-_CUBE = Loft().mesh(np.ones(3))
-
-
-def boxes(root: Part) -> list[Mesh]:
-    """A tree's leaves as the boxes that were laid out for them, which is all that real trees have."""
-    return [_CUBE.transformed(leaf.layout.frame * [*leaf.layout.size, 1]) for leaf in root.leaves()]

@@ -2,9 +2,9 @@
 
 import json
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,59 +13,19 @@ import torch
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
 from ..pack import FORMAT
-from ..parts.loft_prior import LoftPrior
-from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
 from ..requests import require_among
-from ..surface.autoencoder import Autoencoder
 from ..surface.denoiser import Denoiser
 from .loop import Task, fit
-from .part_tasks import LoftTask, PriorTask, TreeTask
-from .recipes import RECIPES, Stage
-from .solid_cache import SolidCache
-from .surface_tasks import AutoencoderTask, DenoiserTask
-from .tree_cache import TreeCache
+from .part_tasks import PriorTask
+from .recipes import RECIPES
+from .stages import Setting, task_for
+from .workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 _DEPENDENT = {"surface_autoencoder": "surface_denoiser", "part_trees": "part_prior"}
 _TERMS = "Non-commercial use only: trained on ModelNet10, PartNet and ShapeAssembly."
-
-
-class Workspace:
-    """A folder of prepared data and checkpoints. Once it is prepared, `data` is not needed."""
-
-    def __init__(self, folder: Path, data: Path | None) -> None:
-        self.folder, self._data = folder, data
-
-    @property
-    def data(self) -> Path:
-        """The source data."""
-        if self._data is None:
-            raise ShapewrightError(
-                f"{self.folder} holds no prepared data. Name the source folder with --data."
-            )
-        return self._data
-
-    @cached_property
-    def solids(self) -> SolidCache:
-        """The surface generator's data, prepared on first use."""
-        path = self.folder / "solids.safetensors"
-        if not path.exists():
-            from .prepare_solids import prepare_solids  # A training machine may lack trimesh.
-
-            prepare_solids(self.data).save(path)
-        return SolidCache.load(path)
-
-    @cached_property
-    def trees(self) -> TreeCache:
-        """The part generator's data, prepared on first use."""
-        path = self.folder / "trees.safetensors"
-        if not path.exists():
-            from .prepare_trees import prepare_trees
-
-            prepare_trees(self.data).save(path)
-        return TreeCache.load(path)
 
 
 def train(
@@ -76,6 +36,7 @@ def train(
     device: torch.device,
     minutes: float | None = None,
     fuse: bool = False,
+    start: Path | None = None,
 ) -> None:
     """Train these stages, or all, into a pack. `minutes` is shared among them as the recipe's are."""
     require_among("recipe", recipe, list(RECIPES))
@@ -87,42 +48,37 @@ def train(
             raise ShapewrightError(
                 f"{pack} already holds a {name} from another run. Choose a new --out folder."
             )
+    torch.backends.cudnn.benchmark = True
+    setting = Setting(RECIPES[recipe], work, pack, device)
     total = sum(stage.schedule.minutes for stage in chosen.values())
     for name, stage in chosen.items():
         torch.manual_seed(0)
-        task = _task(name, stage, work, pack, device)
+        task = task_for(name, setting)
+        if start and name == task.network.NAME and task.network.path(start).exists():
+            # What the older network lacks, such as the prompt's layer, keeps its first values.
+            task.network.load_state_dict(task.network.load(start).state_dict(), strict=False)
         if fuse:
             task.compile()
-        schedule = replace(stage.schedule, minutes=stage.schedule.minutes * (minutes or total) / total)
+        scale, steps = (minutes or total) / total, stage.schedule.steps
+        schedule = replace(
+            stage.schedule, minutes=stage.schedule.minutes * scale, steps=math.ceil(steps * scale)
+        )
         spent = fit(task, schedule, work.folder / f"{name}.checkpoint")
-        task.network.save(pack)
+        task.network.save(pack, task.variant)
+        with torch.no_grad():
+            spent |= {key: round(value, 3) for key, value in task.figures().items()}
+        log.info("%s: %s", name, spent)
         _record(
-            pack, task, {"recipe": recipe, "device": device.type, "threads": torch.get_num_threads()} | spent
+            pack,
+            name,
+            task,
+            {"recipe": recipe, "device": device.type, "threads": torch.get_num_threads()} | spent,
         )
         if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
             log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])
 
 
-def _task(name: str, stage: Stage, work: Workspace, pack: Path, device: torch.device) -> Task:
-    if name == Autoencoder.NAME:
-        return AutoencoderTask(Autoencoder(Autoencoder.Config(**stage.config)).to(device), work.solids)
-    if name == Denoiser.NAME:
-        autoencoder = Autoencoder.load(pack, device)
-        denoiser = Denoiser(
-            Denoiser.Config(work.solids.categories, autoencoder.config.channels, **stage.config)
-        )
-        return DenoiserTask(denoiser.to(device), autoencoder, work.solids, stage.copies)
-    names = (work.trees.categories, work.trees.labels)
-    if name == TreeNetwork.NAME:
-        return TreeTask(TreeNetwork(TreeNetwork.Config(*names, **stage.config)).to(device), work.trees)
-    if name == CodePrior.NAME:
-        trees = TreeNetwork.load(pack, device)
-        prior = CodePrior(CodePrior.Config(*names, trees.config.code, **stage.config))
-        return PriorTask(prior.to(device), trees, work.trees)
-    return LoftTask(LoftPrior(LoftPrior.Config(*names, **stage.config)).to(device), work.trees)
-
-
-def _record(pack: Path, task: Task, training: dict[str, object]) -> None:
+def _record(pack: Path, name: str, task: Task, training: dict[str, object]) -> None:
     """Note the stage in `pack.json`, which is all that the panel reads of a pack."""
     path, network = pack / "pack.json", task.network
     index: dict[str, Any] = (
@@ -136,5 +92,5 @@ def _record(pack: Path, task: Task, training: dict[str, object]) -> None:
         )
     if isinstance(task, PriorTask):
         index["top_levels"] = task.top_levels
-    index["training"][network.NAME] = training | {"parameters": sum(p.numel() for p in network.parameters())}
+    index["training"][name] = training | {"parameters": sum(p.numel() for p in network.parameters())}
     write_atomically(path, (json.dumps(index, indent=2) + "\n").encode())

@@ -9,8 +9,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from ..atomic import write_atomically
-
-CELLS = 128
+from ..geometry.voxels import CELLS
 
 
 def pack(solid: np.ndarray) -> np.ndarray:
@@ -35,6 +34,19 @@ def compress(solid: np.ndarray) -> bytes:
     return zlib.compress(np.stack([right, left ^ right]).tobytes())
 
 
+def _halves(data: bytes) -> np.ndarray:
+    right, difference = np.frombuffer(zlib.decompress(data), np.uint8).reshape(
+        2, CELLS // 4, CELLS // 2, CELLS // 2
+    )
+    return np.stack([right, right ^ difference])
+
+
+def decompress(data: bytes) -> np.ndarray:
+    """The inverse of `compress`."""
+    right, left = _halves(data)
+    return np.concatenate([unpack(left)[::-1], unpack(right)])
+
+
 @dataclass
 class SolidCache:
     """`n` solids, each stretched to fill the grid."""
@@ -48,9 +60,7 @@ class SolidCache:
 
     def halves(self, index: int) -> np.ndarray:
         """One solid's two packed halves, `(2, 32, 64, 64) uint8`."""
-        raw = np.frombuffer(zlib.decompress(self.solids[index]), np.uint8)
-        right, difference = raw.reshape(2, CELLS // 4, CELLS // 2, CELLS // 2)
-        return np.stack([right, right ^ difference])
+        return _halves(self.solids[index])
 
     def save(self, path: Path) -> None:
         """Write the cache as safetensors."""

@@ -1,151 +1,206 @@
 """What the surface generator's two networks learn from."""
 
-import math
-from collections.abc import Iterator
+import logging
+from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..devices import mixed_precision
 from ..diffusion import edm
+from ..prompts import traits
 from ..surface import field
-from ..surface.autoencoder import HALF, Autoencoder
+from ..surface.autoencoder import HALF, Autoencoder, Block
 from ..surface.denoiser import Denoiser
-from .loop import Task, mixed_precision
-from .solid_cache import SolidCache, pack, unpack
+from .loop import Task, draw_rows
+from .solid_bank import SolidBank, Warp, coarsened, interpolation, read, unpacked
 
-_MOST_LATENT_NOISE = 0.45
-_THIN_WEIGHT = 8
-_MOST_WARP = 0.045
+log = logging.getLogger(__name__)
+
+_MOST_LATENT_NOISE = 0.5
+_THIN_WEIGHT, _GAP_WEIGHT = 10, 3
 _UNCONDITIONED_SHARE = 0.1
 _ASYMMETRIC_BATCHES = 0.12
-
-
-def occupancy(packed: Tensor) -> Tensor:
-    """The share of each packed cell's eight bits that are set."""
-    pairs = packed - (packed >> 1 & 0x55)
-    fours = (pairs & 0x33) + (pairs >> 2 & 0x33)
-    return ((fours + (fours >> 4)) & 0x0F) / 8
-
-
-def _draw(weights: Tensor, count: int) -> Tensor:
-    return torch.multinomial(weights, count, replacement=True)
+_SPLICED_SHARE = 0.4
+_LOG_SIGMA = (0.5, 1.1)
 
 
 class AutoencoderTask(Task):
-    """Classify the fine cells of a half from its noisy latents."""
+    """Tell inside from outside at random points of a warped half, from its noisy latents."""
 
     network: Autoencoder
 
-    def __init__(self, network: Autoencoder, cache: SolidCache) -> None:
-        self.network = network
-        device = network.device
-        self.halves = torch.empty(len(cache.solids), 2, *HALF, dtype=torch.uint8, device=device)
-        for index in range(len(cache.solids)):
-            self.halves[index] = torch.from_numpy(cache.halves(index))
-        self.test = torch.from_numpy(cache.test).to(device)
+    def __init__(self, network: Autoencoder, bank: SolidBank) -> None:
+        self.network, self.bank = network, bank
         # Open, spindly shapes are the hard ones, so they come up more often.
-        fullness = torch.stack([(shape[:, ::4, ::4, ::4] & 1).float().mean() for shape in self.halves])
-        self.weights = (fullness + 0.1).rsqrt()
-        steps = [torch.arange(n, device=device) for n in HALF]
+        fullness = (bank.halves[:, :, ::4, ::4, ::4] & 1).flatten(1).float().mean(dim=1)
+        self.weights = (fullness + 0.05) ** -0.7
+        steps = [torch.arange(n, device=network.device) for n in HALF]
         self.blur = [(-((n[:, None] - n) ** 2) / 8).softmax(dim=1) for n in steps]
+        self.unpacked = unpacked
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Cross-entropy at one of the eight fine cells within each cell, thin members weighted up."""
-        shapes = _draw(self.weights * (self.test == test), batch)
-        packed = self.halves[shapes, torch.randint_like(shapes, 2)]
-        bit = int(torch.randint(8, ()))
-        offset = [0.25 + 0.5 * (bit >> shift & 1) for shift in (2, 1, 0)]
-        bases = [field.basis(n, shift, n).to(packed.device) for n, shift in zip(HALF, offset, strict=True)]
-        noise = _MOST_LATENT_NOISE * torch.rand(batch, 1, 1, device=packed.device)
-        return {"cells": self.error(packed, packed >> bit & 1, noise, bases)}
-
-    def error(self, packed: Tensor, inside: Tensor, noise: Tensor, bases: list[Tensor]) -> Tensor:
-        """The loss of one batch."""
-        solid = occupancy(packed)
+        """Cross-entropy at one point within each cell, thin members and narrow gaps weighted up."""
+        bank, device = self.bank, self.network.device
+        shapes = draw_rows(self.weights * (bank.test == test), batch)
+        cells = self.unpacked(bank.halves[shapes, torch.randint_like(shapes, 2)])
+        chance = torch.rand(3, batch, device=device)
+        warp, seen, asked, bases = Warp.random(1.2 * chance[0]), [], [], []
+        for axis, count in enumerate(HALF):
+            points = field.centres(count, device) + (torch.rand(count, device=device) - 0.5) / count
+            places = [warp(axis, positions) for positions in (bank.fine[axis], points)]
+            if axis == 1:
+                places = [torch.where(chance[1, :, None] < 0.2, 1 - each, each) for each in places]
+            seen.append(coarsened(interpolation(places[0], 2 * count)))
+            asked.append(interpolation(places[1], 2 * count))
+            bases.append(field.basis(points, count))
+        solid = read(cells, seen)
         latents = self.network.encode(solid)
-        coefficients = self.network.decode(latents + noise * torch.randn_like(latents))
-        logits = field.along_axes(coefficients, *bases).float()
-        thinness = (0.5 - field.along_axes(solid, *self.blur)).clamp(min=0)
-        weight = 1 + _THIN_WEIGHT * inside * thinness
-        return 10 * (weight * functional.softplus(logits * (1 - 2.0 * inside))).mean()
+        noise = _MOST_LATENT_NOISE * chance[2, :, None, None] * torch.randn_like(latents)
+        logits = field.along_axes(self.network.decode(latents + noise), *bases)
+        return {"cells": self.error(logits, read(cells, asked), field.along_axes(solid, *self.blur))}
+
+    def error(self, logits: Tensor, inside: Tensor, around: Tensor) -> Tensor:
+        """`around` is how much of each point's neighbourhood is solid."""
+        logits, inside, thin = logits.float(), inside.float(), 0.5 - around.float()
+        # Corners come out rounder than they are if the target fades over a whole cell.
+        inside = (1.5 * inside - 0.2).clamp(0, 1)
+        missed = inside * (1 + _THIN_WEIGHT * thin.clamp(min=0)) * functional.softplus(-logits)
+        added = (1 - inside) * (1 - _GAP_WEIGHT * thin.clamp(max=0)) * functional.softplus(logits)
+        return 10 * (missed + added).mean()
 
     def compile(self) -> None:
-        """Fuse the whole step."""
-        self.error = torch.compile(self.error)  # type: ignore[method-assign]
+        """Fuse each block, and the two passes over every cell."""
+        for block in self.network.modules():
+            if isinstance(block, Block):
+                block.compile(dynamic=False)
+        self.error = torch.compile(self.error, dynamic=False)  # type: ignore[method-assign]
+        self.unpacked = torch.compile(unpacked, dynamic=False)
+
+
+@dataclass
+class Examples:
+    """Shapes with the same number of halves, as the denoiser sees them."""
+
+    latents: Tensor
+    """`(n, halves, TOKENS, channels)`, in bfloat16."""
+    category: Tensor
+    size: Tensor
+    brief: Tensor
+
+    def __len__(self) -> int:
+        return len(self.category)
+
+    def __getitem__(self, rows: Tensor) -> "Examples":
+        return Examples(*(column[rows] for column in vars(self).values()))
+
+    @classmethod
+    def join(cls, tables: "list[Examples]") -> "Examples":
+        """One table after another."""
+        return cls(*map(torch.cat, zip(*(vars(table).values() for table in tables), strict=True)))
+
+    def draw(self, count: int) -> "Examples":
+        """Random rows."""
+        return self[torch.randint(len(self), (count,), device=self.category.device)]
+
+
+Tables = dict[int, Examples]
+"""By the number of halves."""
+
+
+@torch.no_grad()
+def encode_solids(autoencoder: Autoencoder, bank: SolidBank, copies: int, test: bool) -> Tables:
+    """About `copies` warped or spliced versions of each solid of one split."""
+    device, tables = autoencoder.device, {}
+    # Large categories and hard ones get more of the network.
+    weights = bank.category.bincount()[bank.category] ** -0.15
+    weights = weights * ((bank.halves[:, 0, ::4, ::4, ::4] & 1).flatten(1).float().mean(dim=1) + 0.1) ** -0.4
+    splices, seams = bank.splices() if not test else (None, None)
+    for halves in (1, 2):
+        members = (bank.test == test) & (bank.mirrored == (halves == 1))
+        if not members.any():
+            continue
+        shapes = draw_rows(weights * members, copies * int(members.sum()))
+        pairs, heights = shapes[:, None].repeat(1, 2), torch.full((len(shapes), 2), 0.5, device=device)
+        if halves == 1 and splices is not None and seams is not None and len(splices):
+            # Solid boxes match nearly anything, and would crowd out the rest.
+            rows = draw_rows(weights[splices[:, 0]] ** 3, int(_SPLICED_SHARE * len(shapes)))
+            pairs[: len(rows)], heights[: len(rows)] = splices[rows], seams[rows]
+        chunk = 256 if device.type == "cuda" else 8
+        tables[halves] = Examples.join(
+            [
+                _encode(autoencoder, bank, halves, *rows)
+                for rows in zip(pairs.split(chunk), heights.split(chunk), strict=True)
+            ]
+        )
+        log.info("%d examples with %d halves", len(shapes), halves)
+    return tables
+
+
+def _encode(
+    autoencoder: Autoencoder, bank: SolidBank, halves: int, pairs: Tensor, heights: Tensor
+) -> Examples:
+    warp, side = Warp.random(torch.ones_like(heights[:, 0])), torch.randint_like(pairs[:, 0], 2)
+    with mixed_precision(autoencoder.device):
+        grids = [bank.occupancy(pairs, heights, side ^ half, warp) for half in range(halves)]
+        latents = torch.stack([autoencoder.encode(grid) for grid in grids], dim=1)
+    brief = traits.measure(torch.cat([grids[-1].flip(1), grids[0]], dim=1) > 0.3)
+    brief[:, traits.SPLICED] = pairs[:, 0] != pairs[:, 1]
+    return Examples(
+        latents.bfloat16(), bank.category[pairs[:, 0]], bank.size[pairs].log().mean(dim=1).exp(), brief
+    )
+
+
+def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables) -> None:
+    """Set what a new denoiser knows besides its weights: the latents' scale, and the likely sizes."""
+    latents = next(iter(data.values())).draw(4096).latents.float()
+    network.mean.copy_(latents.mean(dim=(0, 1)))
+    network.scale.copy_((latents - network.mean).std())
+    for index in range(len(network.config.categories)):
+        members = (bank.category == index) & ~bank.test
+        network.asymmetric_share[index] = (~bank.mirrored[members]).float().mean()
+        for asymmetric in (False, True):
+            if (kind := members & (bank.mirrored != asymmetric)).any():
+                network.log_sizes.fit(2 * index + asymmetric, bank.size[kind].log())
 
 
 class DenoiserTask(Task):
-    """Denoise the latents of the training solids, and of gently warped copies."""
+    """Denoise the solids' latents and, when regularizing, those of a pool of checked samples."""
 
     network: Denoiser
 
-    def __init__(self, network: Denoiser, autoencoder: Autoencoder, cache: SolidCache, copies: int) -> None:
-        self.network = network
-        device = network.device
-        self.category, self.size, self.mirrored, self.test = (
-            torch.from_numpy(array).to(device)
-            for array in (cache.category, cache.size, cache.mirrored, cache.test)
-        )
-        with torch.no_grad(), mixed_precision(device):
-            self.latents = torch.stack(  # (shapes, copies, 2, tokens, channels)
-                [
-                    autoencoder.encode(occupancy(torch.from_numpy(halves).to(device))).unflatten(0, (-1, 2))
-                    for halves in _warped(cache, copies)
-                ]
-            )
-        self.weights = self.category.bincount()[self.category] ** -0.25
-        trained = self.latents[~self.test, 0]
-        network.mean.copy_(trained.mean(dim=(0, 1)))
-        network.scale.copy_((trained - network.mean).std())
-        for index in range(len(cache.categories)):
-            members = (self.category == index) & ~self.test
-            network.asymmetric_share[index] = (~self.mirrored[members]).float().mean()
-            for asymmetric in (False, True):
-                if (kind := members & (self.mirrored != asymmetric)).any():
-                    network.log_sizes.fit(2 * index + asymmetric, self.size[kind].log())
-        self.has_asymmetric = bool((~self.mirrored & ~self.test).any())
+    def __init__(self, network: Denoiser, data: Tables, test: Tables, pool: Tables | None = None) -> None:
+        self.network, self.data, self.test, self.pool = network, data, test, pool or {}
+        self.applicable = traits.applicable(network.config.categories).to(network.device)
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """The EDM loss. Most batches are single halves of symmetric shapes, and the rest whole."""
-        whole = self.has_asymmetric and not test and bool(torch.rand(()) < _ASYMMETRIC_BATCHES)
-        halves = 2 if whole else 1
-        shapes = _draw(self.weights * (self.test == test) * (self.mirrored != whole), batch // halves)
-        copy = torch.randint_like(shapes, self.latents.shape[1])[:, None]
-        sides = torch.randint_like(shapes, 2)[:, None] ^ torch.arange(halves, device=shapes.device)
-        tokens = self.network.standardize(self.latents[shapes[:, None], copy, sides])
-        size = self.size[shapes]
-        condition = self.network.conditions(
-            self.category[shapes], size * (0.08 * torch.randn_like(size)).exp()
-        )
+        """Most batches are single halves of symmetric shapes, and the rest whole."""
+        tables = self.test if test and self.test else self.data
+        halves = max(tables) if not test and bool(torch.rand(()) < _ASYMMETRIC_BATCHES) else min(tables)
+        count, pooled = batch // halves, None
+        examples = tables[halves].draw(count)
+        if halves in self.pool and not test:
+            pooled = torch.arange(count, device=self.network.device) >= count - max(count // 3, 1)
+            drawn = [
+                tables[halves].draw(count - max(count // 3, 1)),
+                self.pool[halves].draw(max(count // 3, 1)),
+            ]
+            examples = Examples.join(drawn)
+        size = examples.size * (0.08 * torch.randn_like(examples.size)).exp()
+        brief = traits.partly(examples.brief * self.applicable[examples.category])
+        condition = self.network.conditions(examples.category, size, brief)
         condition = condition * (torch.rand_like(size[:, :1]) > _UNCONDITIONED_SHARE)
-        error = edm.loss(lambda x, level: self.network.transformer(x, level, condition), tokens, 0.4, 1.1)
+        error = edm.loss(
+            lambda noisy, level: self.network.transformer(noisy, level, condition),
+            self.network.standardize(examples.latents),
+            _LOG_SIGMA,
+            edm.Weighting(**self.network.config.weighting),
+            pooled,
+        )
         return {"denoising": error}
 
     def compile(self) -> None:
         """Fuse each block; they share one compiled graph."""
         for block in self.network.transformer.blocks:
             block.compile(dynamic=False)
-
-
-def _warped(cache: SolidCache, copies: int) -> Iterator[np.ndarray]:
-    """Per solid, `(2 copies, *HALF)` packed halves: its own, then with its inner planes moved."""
-    random = np.random.default_rng(0)
-    for index in range(len(cache.solids)):
-        original = cache.halves(index)
-        results, solids = list(original), [unpack(half) for half in original]
-        for _ in range(copies - 1):
-            for side, solid in enumerate(solids):
-                if side == 0 or cache.mirrored[index]:  # Halves that are used together must match.
-                    x, y, z = (_warp(2 * cells, random) for cells in HALF)
-                results.append(pack(solid[x][:, y].take(z, 2)))
-        yield np.stack(results)
-
-
-def _warp(cells: int, random: np.random.Generator) -> np.ndarray:
-    """For each cell along an axis, the cell that it copies. The ends stay in place."""
-    position = (np.arange(cells) + 0.5) / cells
-    one, two = random.uniform(-_MOST_WARP, _MOST_WARP, 2)
-    moved = position + one * np.sin(math.pi * position) + two / 3 * np.sin(2 * math.pi * position)
-    return (moved * cells).astype(int)

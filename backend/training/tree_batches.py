@@ -41,7 +41,7 @@ class TreeBatches:
             self.donors[members, : nearest.shape[1]] = members[nearest]
 
     def draw(self, batch: int, test: bool, swaps: float) -> tuple[Nodes, Tensor]:
-        """Resized trees and their categories. A share of top-level parts get a similar part's sub-tree."""
+        """Resized trees and their rows. A share of top-level parts get a similar part's sub-tree."""
         trees = torch.multinomial(self.weights * (self.test == test), batch, replacement=True)
         tree, column = (self.branches[trees] >= 0).nonzero().T
         own = self.branches[trees[tree], column]
@@ -56,7 +56,7 @@ class TreeBatches:
         rows[heads], parent[heads] = self.starts[own], heads[column == 0][tree]
         nodes = replace(self.nodes.select(rows), tree=tree[branch], parent=parent, leaf=leaf)
         _resize(nodes, batch)
-        return nodes, self.category[trees]
+        return nodes, trees
 
 
 def _resize(nodes: Nodes, trees: int) -> None:

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from ..atomic import write_atomically
+from ..geometry.loft import Loft
+from ..geometry.mesh import Mesh
 from ..parts.nodes import Nodes
+from ..shape import Part
 
 _NARROW = {torch.int64: torch.int32, torch.float32: torch.float16}
 
@@ -72,3 +76,11 @@ class TreeCache:
             name: column.to(wide.get(column.dtype, column.dtype)) for name, column in tables["nodes"].items()
         }
         return cls(**header, **tables[""], nodes=Nodes(**nodes), lofts=tables["lofts"])
+
+
+_CUBE = Loft().mesh(np.ones(3))
+
+
+def boxes(root: Part) -> list[Mesh]:
+    """A tree's leaves as the boxes that were laid out for them, which is all that real trees have."""
+    return [_CUBE.transformed(leaf.layout.frame * [*leaf.layout.size, 1]) for leaf in root.leaves()]

@@ -1,0 +1,82 @@
+"""Checking what is in the scene. No geometry or material is ever changed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from . import meshes, overlay, scores, stored
+from .errors import ShapewrightError
+from .runner import Job, Objects
+
+
+def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
+    """Each generated shape among the objects, and all the others as one body: their `scores.members`.
+
+    An empty stands for its children, as the root of an imported model does.
+    """
+    objects = list(objects)
+    found = {root: stored.parts_of(root) for root in stored.roots_of(objects)}
+    others = [obj for obj in objects if stored.root_of(obj) is None and obj.type not in ("CAMERA", "LIGHT")]
+    others += [child for obj in others if obj.type == "EMPTY" for child in obj.children_recursive]
+    if others:
+        found[others[0]] = {"" if obj == others[0] else obj.name: obj for obj in others}
+    return found
+
+
+def in_metres(members: dict[str, Object]) -> tuple[list[str], list[dict[str, Any]]]:
+    """Every mesh of a body, placed as in the scene, and the member that each belongs to."""
+    keys, scale = (
+        {obj: key for key, obj in members.items()},
+        Matrix.Scale(bpy.context.scene.unit_settings.scale_length, 4),
+    )
+    found = meshes.evaluated(list(members.values()))
+    return [keys[obj] for obj, *_ in found], [
+        meshes.encode(vertices, faces, scale @ matrix) for _, matrix, vertices, faces in found
+    ]
+
+
+def check(objects: Iterable[Object], **options: Any) -> Job:
+    """Score each of `bodies`, on its holder."""
+    bpy.context.view_layer.update()
+    requests, pending = [], []
+    for holder, members in bodies(objects).items():
+        keys, arrays = in_metres(members)
+        if arrays:
+            requests.append(
+                {
+                    "action": "check",
+                    "meshes": arrays,
+                    "names": [key or holder.name for key in keys],
+                    "options": options,
+                }
+            )
+            body: dict[str, Any] = {"fingerprint": scores.fingerprint(holder, list(members.values()))}
+            others = [] if stored.SHAPE in holder else list(filter(None, members))
+            pending.append(
+                (
+                    holder.session_uid,
+                    keys,
+                    body | {"members": others},
+                    np.array(stored.to_metres(holder).inverted_safe()),
+                )
+            )
+    if not requests:
+        raise ShapewrightError("Select a shape, or any objects with faces.")
+
+    def apply(reports: list[dict[str, Any]]) -> Objects:
+        holders = [stored.find(uid) for uid, *_ in pending]
+        for holder, report, (_, keys, body, to_local) in zip(holders, reports, pending, strict=True):
+            culprits: dict[str, Any] = {
+                "weakest": [keys[report["weakest"]]],
+                "loose": [keys[index] for index in report["loose"]],
+            }
+            scores.store(holder, report["scores"], None, **body, **culprits)
+            overlay.show(holder, report["marks"], to_local, report["scores"]["stands"])
+        scores.refresh(holders)  # They may have been edited while the worker ran.
+        return holders
+
+    return Job("Checking", requests, apply)

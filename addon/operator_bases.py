@@ -1,0 +1,112 @@
+"""Called from a script, operators block. Pressed in the panel, they run while Blender stays live."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Event
+
+from . import runner
+from .errors import ShapewrightError
+from .runner import Panel, Work
+
+_POLL_SECONDS = 0.02
+
+
+class Action:
+    """One undo step. Any failure is reported, and leaves the scene as it was."""
+
+    bl_options = {"UNDO"}
+    report: Any
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        """In Object Mode. A button disabled while busy would stay so until the pointer left it."""
+        return context.mode == "OBJECT"
+
+    def act(self, context: Context) -> None:
+        """Do it."""
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> set[str]:
+        """Block until it is done."""
+        try:
+            Panel.require_idle()
+            self.act(context)
+        except ShapewrightError as error:
+            return self.fail(error)
+        return {"FINISHED"}
+
+    def fail(self, error: ShapewrightError) -> set[str]:
+        """Show the cause."""
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class LongAction(Action):
+    """An action that waits for another process, with progress and Cancel."""
+
+    seeds_used = 0
+
+    def begin(self, context: Context) -> Work:
+        """Start the work."""
+        raise NotImplementedError
+
+    def act(self, context: Context) -> None:
+        """See `Action`."""
+        runner.run(self.begin(context))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        """Start the work, and poll it from a timer."""
+        if bpy.app.background:
+            return self.execute(context)
+        try:
+            Panel.require_idle()
+            Panel.work, Panel.cancelled = self.begin(context), False
+        except ShapewrightError as error:
+            return self.fail(error)
+        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        """Every other event goes on to Blender."""
+        work = Panel.work
+        if work is None or Panel.cancelled:
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        done = True
+        try:
+            before = work.progress
+            if not (done := work.advance(0)):
+                if work.progress != before:
+                    _redraw(context)
+                return {"PASS_THROUGH"}
+            work.finish()
+        except ShapewrightError as error:
+            return self.fail(error)
+        finally:
+            if done:
+                self._end(context)
+        context.scene.shapewright.seed += self.seeds_used
+        return {"FINISHED"}
+
+    def cancel(self, context: Context) -> None:
+        """Also called by Blender when it loads another file or quits."""
+        if Panel.work:
+            Panel.work.cancel()
+        self._end(context)
+
+    def _end(self, context: Context) -> None:
+        Panel.work = None
+        context.window_manager.event_timer_remove(self._timer)
+        _redraw(context)
+
+
+def _redraw(context: Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if area.type == "VIEW_3D" and region.type in ("UI", "WINDOW"):
+                    region.tag_redraw()

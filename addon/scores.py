@@ -1,0 +1,136 @@
+"""Scores as they are kept on an object, and marking them stale when what they describe is edited."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from . import meshes, stored
+
+STALE = stored.PREFIX + "stale"
+_BODY = stored.PREFIX + "body"
+"""JSON: the names of the scores, the other objects that they cover, the culprits, and a fingerprint."""
+_UNMOVED = 2e-4
+Children = dict[Object, list[Object]]
+_object_count = [0]
+
+
+def store(holder: Object, scores: dict[str, Any], children: Children | None = None, **body: Any) -> None:
+    """One custom property each, in place of the earlier ones. `body` is kept in `_BODY`."""
+    for name in _body(holder).get("scores", ()):
+        holder.pop(stored.PREFIX + name, None)
+    scores = {name: value for name, value in scores.items() if value is not None}
+    stored.store_values(holder, scores)
+    holder[_BODY] = json.dumps(body)
+    if "fingerprint" not in body:
+        body["fingerprint"] = fingerprint(holder, list(members(holder, children).values()))
+    holder[_BODY], holder[STALE] = json.dumps(body | {"scores": list(scores)}), False
+
+
+def holder_of(obj: Object | None) -> Object | None:
+    """The object that has the scores which cover this one."""
+    if root := stored.root_of(obj):
+        return root
+    if obj is None or stored.PREFIX + "pieces" in obj:
+        return obj
+    return next(
+        (
+            other
+            for other in bpy.data.objects
+            if _BODY in other and obj.name in _body(other).get("members", ())
+        ),
+        None,
+    )
+
+
+def members(holder: Object, children: Children | None = None) -> dict[str, Object]:
+    """What the scores cover: a shape's parts by path, or else objects by name, the holder's empty."""
+    if stored.SHAPE in holder:
+        return stored.parts_of(holder, children)
+    objects = bpy.data.objects
+    return {"": holder} | {
+        name: objects[name] for name in _body(holder).get("members", ()) if name in objects
+    }
+
+
+def culprits(holder: Object, kind: str) -> list[Object]:
+    """The `weakest` or the `loose` objects, as the last check found them."""
+    present = members(holder)
+    return [present[key] for key in _body(holder).get(kind, ()) if key in present]
+
+
+def fingerprint(holder: Object, objects: list[Object]) -> list[float]:
+    """Any edit that could change a score changes it. Sliding or turning the whole does not."""
+    checksum, pose = 0, np.array(stored.to_metres(holder))[:3, :3]
+    places, inverse = np.zeros((3, 4)), holder.matrix_world.inverted_safe()
+    found = meshes.evaluated(objects)
+    for number, (_, matrix, vertices, faces) in enumerate(found):
+        checksum = zlib.crc32(faces.data, zlib.crc32(vertices.data, checksum))
+        places += np.array(inverse @ matrix)[:3] * (1 + number % 7) / len(found) ** 0.5
+    return [
+        len(objects),
+        checksum,
+        *places.ravel().tolist(),
+        *(pose.T @ pose).ravel().tolist(),
+        *pose[2].tolist(),
+    ]
+
+
+def _body(holder: Object) -> dict[str, Any]:
+    try:
+        return dict(json.loads(holder[_BODY]))
+    except (KeyError, TypeError, ValueError):
+        return {}
+
+
+def refresh(holders: Iterable[Object], children: Children | None = None) -> None:
+    """Set or clear the stale mark."""
+    for holder in holders:
+        objects, then = list(members(holder, children).values()), _body(holder).get("fingerprint", [])
+        if then and not holder.library and all(obj.mode != "EDIT" for obj in objects):
+            now = fingerprint(holder, objects)
+            stale = len(now) != len(then) or not np.allclose(now, then, rtol=0, atol=_UNMOVED)
+            if holder.get(STALE) != stale:
+                holder[STALE] = stale
+
+
+@bpy.app.handlers.persistent
+def _on_update(_: Scene, depsgraph: Depsgraph) -> None:
+    edited = {
+        update.id.original
+        for update in depsgraph.updates
+        if isinstance(update.id, Object) and (update.is_updated_geometry or update.is_updated_transform)
+    }
+    deleted, _object_count[0] = len(bpy.data.objects) < _object_count[0], len(bpy.data.objects)
+    scored = [obj for obj in bpy.data.objects if _BODY in obj] if edited or deleted else []
+    if not scored or (bpy.context.screen and bpy.context.screen.is_animation_playing):
+        return
+    children, names, touched = (
+        stored.children_by_parent(),
+        {obj.name for obj in edited},
+        edited | set(map(stored.root_of, edited)),
+    )
+    refresh(
+        (
+            holder
+            for holder in scored
+            if holder in touched
+            or (stored.SHAPE not in holder and not names.isdisjoint(_body(holder).get("members", ())))
+            or (deleted and [len(members(holder, children))] != _body(holder).get("fingerprint", [])[:1])
+        ),
+        children,
+    )
+
+
+def register() -> None:
+    """Watch for edits."""
+    bpy.app.handlers.depsgraph_update_post.append(_on_update)
+
+
+def unregister() -> None:
+    """Stop watching."""
+    bpy.app.handlers.depsgraph_update_post.remove(_on_update)

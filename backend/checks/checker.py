@@ -1,0 +1,200 @@
+"""The whole check of any meshes: will it stand, will it hold, and where will it break?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from torch import Tensor
+
+from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
+from ..geometry.voxels import solidify
+from ..requests import Check
+from . import loading, scores, worst_case
+from .body import Body
+from .elasticity import Elastic
+from .geometric import SurfelNetwork
+from .materials import GRAVITY, MATERIALS
+from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
+from .stance import Stance
+from .surfels import surfels
+
+WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
+_HEAT_POINTS = 12_000
+_OWNER_POINTS = 30_000
+
+
+@dataclass
+class Report:
+    """The scores, and where on the shape they come from. Places are in metres, as the meshes came."""
+
+    scores: dict[str, Any]
+    weakest: int
+    """The index of the mesh with the weakest spot."""
+    loose: list[int]
+    """The indices of the meshes that have some piece besides the largest."""
+    analysed: Mesh
+    """The largest piece."""
+    marks: dict[str, np.ndarray]
+    """`centre`, `support`, `weakest`, `loose` and `skin`; and the skin's `heat`, from 0 to 1."""
+
+    def named(self, names: Sequence[str]) -> "Report":
+        """With the weakest spot's mesh in the scores, by its name or path."""
+        self.scores["weakest_part"] = names[self.weakest]
+        self.scores["weakest"] = (
+            describe(self.scores["weakest"], names[self.weakest])
+            if len(names) > 1
+            else self.scores["weakest"]
+        )
+        return self
+
+
+class Checker:
+    """Holds the two networks, which load on first use."""
+
+    def __init__(self, device: torch.device, folder: Path = WEIGHTS) -> None:
+        self.device, self.folder = device, folder
+
+    @cached_property
+    def stress(self) -> StressNetwork:
+        """From eigenvalues to worst-case stress. It is tiny, and stays on the CPU."""
+        return StressNetwork.load(self.folder)
+
+    @cached_property
+    def surfels(self) -> SurfelNetwork:
+        """From surfels to category and quality."""
+        return SurfelNetwork.load(self.folder, self.device)
+
+    def features(self, body: Body) -> Tensor:
+        """What the geometric network makes of a shape: `(1, FEATURES)`."""
+        return self.features_of_solid(solidify(body.mended), body.mended.extents)
+
+    def features_of_solid(self, solid: np.ndarray, size: np.ndarray) -> Tensor:
+        """The same, of a shape that is on the grid already."""
+        return self.surfels(torch.from_numpy(surfels(solid, size))[None].to(self.device))
+
+    def geometric(self, body: Body) -> float:
+        """The geometric score."""
+        return float(self.surfels.score(self.features(body)))
+
+    def category(self, body: Body, among: Sequence[str]) -> str:
+        """The likeliest of these."""
+        logits = dict(
+            zip(
+                self.surfels.config.categories,
+                self.surfels.category(self.features(body))[0].tolist(),
+                strict=True,
+            )
+        )
+        return max(among, key=lambda name: logits.get(name, -np.inf))
+
+    def physical(self, body: Body) -> float:
+        """The physical score, in the fast mode."""
+        if len(body.pieces) > 1:
+            return 0.0
+        return float(self.stress.score(self._log_stress(analysed(body, FAST))))
+
+    def check(self, meshes: Sequence[Mesh], request: Check) -> Report:
+        """Meshes in metres with Z up, as one solid. Strength is that of the largest piece."""
+        body, material = Body.of(meshes), MATERIALS[request.material]
+        stance = Stance.of(body.surface, body.centre)
+        elastic = analysed(body, ACCURATE if request.accurate else FAST)
+        skin, probes = elastic.mesh.skin.points, elastic.probes
+        rows = np.concatenate([probes, np.linspace(0, len(skin) - 1, _HEAT_POINTS).astype(int)])
+        heat = (worst_case.worst_stress if request.accurate else worst_case.modal_stress)(elastic, rows)
+        highest = peak(heat[: len(probes)])
+        log_stress = np.log(highest) if request.accurate else self._log_stress(elastic)
+
+        # The analysis is of a unit body; forces are in units of Young's modulus times the length squared.
+        length, modulus = body.length, material.youngs_modulus
+        loaded = loading.load(
+            elastic,
+            request.load * GRAVITY / (modulus * length**2),
+            GRAVITY * material.density * length / modulus,
+        )
+        frequency = np.sqrt(elastic.modes[0][0] * modulus / material.density) / (2 * np.pi * length)
+        figures = (
+            scores.standing(body, stance, request.material)
+            | {"first_frequency_hz": scores.rounded(frequency, 4)}
+            | scores.combined(float(self.stress.score(log_stress)), self.geometric(body), len(body.pieces))
+            | {
+                "estimated": False,
+                "load_kg": request.load,
+                "deflection_mm": scores.rounded(1000 * loaded.deflection * length, 3),
+                "safety_factor": scores.rounded(material.strength / modulus / peak(loaded.stress), 3),
+            }
+        )
+        weakest = _hottest(skin[probes], heat[: len(probes)], highest)
+        figures["weakest_at"] = body.in_world(weakest).round(4).tolist()
+        figures["weakest"] = _in_words(body, weakest)
+        loose = np.array([sample_surface(piece, 1)[0][0] for piece in body.pieces[1:]]).reshape(-1, 3)
+        places = {
+            "centre": body.centre[None],
+            "support": np.column_stack([stance.support, np.zeros(len(stance.support))]),
+            "weakest": weakest[None],
+            "loose": loose,
+            "skin": skin[rows[len(probes) :]],
+        }
+        marks = {name: body.in_world(points) for name, points in places.items()}
+        marks["heat"] = (heat[len(probes) :] / highest).clip(0, 1)
+        return Report(
+            figures,
+            *_culprits(meshes, body, marks["weakest"][0]),
+            body.pieces[0].transformed(body.to_world),
+            marks,
+        )
+
+    def _log_stress(self, elastic: Elastic) -> float:
+        return float(self.stress(torch.from_numpy(spectrum(elastic)).float()[None]))
+
+
+def _hottest(points: np.ndarray, heat: np.ndarray, highest: float) -> np.ndarray:
+    """The hot point with the most heat around it, since one point alone may be on a splinter."""
+    hot = np.argsort(heat)[-40:]
+    near = np.linalg.norm(points[hot, None] - points[hot], axis=2) < 0.05
+    own = np.minimum(heat[hot], highest) ** 4
+    return points[hot[(own * np.sqrt(near @ own)).argmax()]]
+
+
+def describe(place: str, name: str) -> str:
+    """Such as `rear left leg`, from `lower rear left` and `chair/base/leg_3`."""
+    noun = name.rpartition("/")[2].rstrip("_.0123456789").replace("_", " ") or name
+    sides = [word for word in place.split() if word in ("front", "rear", "left", "right")]
+    return " ".join([*sides, noun]) if name != name.rstrip("0123456789") else noun
+
+
+def _in_words(body: Body, point: np.ndarray) -> str:
+    """Such as `lower rear left`, for a shape that faces -Y."""
+    low, high = body.surface.transformed(body.to_world).bounds
+    thirds = ((body.in_world(point) - low) / np.maximum(high - low, 1e-9) * 3).astype(int).clip(0, 2)
+    words = [("left", "", "right"), ("front", "", "rear"), ("lower", "", "upper")]
+    return " ".join(filter(None, (words[axis][thirds[axis]] for axis in (2, 1, 0)))) or "middle"
+
+
+def _culprits(meshes: Sequence[Mesh], body: Body, weakest: np.ndarray) -> tuple[int, list[int]]:
+    """The mesh nearest to the weakest spot, and those that the loose pieces are made of."""
+    if len(meshes) == 1:
+        return 0, [0] * (len(body.pieces) > 1)
+    areas = np.array([surface_area(mesh) if len(mesh.faces) else 0 for mesh in meshes])
+    present = np.flatnonzero(areas)
+    clouds = [
+        sample_surface(meshes[index], 30 + int(_OWNER_POINTS * areas[index] / areas.sum()))[0]
+        for index in present
+    ]
+    owner, search = np.repeat(present, [len(cloud) for cloud in clouds]), KDTree(np.concatenate(clouds))
+    loose: set[int] = set()
+    if len(body.pieces) > 1:
+        on_main = KDTree(body.in_world(sample_surface(body.pieces[0], _OWNER_POINTS)[0]))
+        strays = body.in_world(np.concatenate([sample_surface(piece, 3)[0] for piece in body.pieces[1:]]))
+        others = KDTree(
+            np.concatenate(
+                [strays, body.in_world(sample_surface(concatenate(body.pieces[1:]), _OWNER_POINTS)[0])]
+            )
+        )
+        astray = others.query(search.data)[0] < on_main.query(search.data)[0]
+        loose = {*owner[search.query(strays)[1]], *np.flatnonzero(np.bincount(owner, astray - 0.5) > 0)}
+    return int(owner[search.query(weakest)[1]]), sorted(map(int, loose))

@@ -1,0 +1,66 @@
+"""The commands that hand shapes on to other programs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..requests import LAST_SEED, Check, Generate, require_among, require_within
+from .options import Count, Device, Faces, Out, PackFolder, Points, Raw, Seed
+
+_FORMATS = ("glb", "obj", "stl", "urdf", "structurenet")
+
+
+def export(
+    shapes: Annotated[list[Path], Argument(help="JSON files that this program wrote.")],
+    out: Out,
+    kind: Annotated[str, Option("--format", help=f"One of: {', '.join(_FORMATS)}.")],
+    longest: Annotated[
+        float | None, Option(help="For STL: the longest side in millimetres. By default, real size.")
+    ] = None,
+    material: Annotated[str, Option(help="For URDF: what its mass is that of.")] = Check.material,
+) -> None:
+    """Write shapes in another format."""
+    require_among("format", kind, _FORMATS)
+    require_within("longest side in millimetres", 1 if longest is None else longest, (1, 100_000))
+    material = Check(material).material
+    from ..files import exporting, shape_json, writing
+
+    for path in shapes:
+        shape, name = shape_json.read(path), path.stem
+        match kind:
+            case "glb":
+                files = {".glb": writing.glb(shape)}
+            case "obj":
+                files = exporting.obj(shape, name)
+            case "stl":
+                files = exporting.stl(shape, longest)
+            case "urdf":
+                files = exporting.urdf(shape, name, material)
+            case _:
+                files = exporting.structurenet(shape)
+        print(
+            writing.write_new({out / f"{name}{ending}": data for ending, data in files.items()}), flush=True
+        )
+
+
+def dataset(
+    categories: Annotated[list[str], Argument(help="They take turns.")],
+    out: Out,
+    count: Count = 1000,
+    seed: Seed = 0,
+    generator: Annotated[str, Option(help="parts or surface; auto prefers parts.")] = Generate.generator,
+    faces: Faces = Generate.faces,
+    raw: Raw = False,
+    points: Points = 0,
+    device: Device = "auto",
+    pack: PackFolder = None,
+) -> None:
+    """Make a data set, with a manifest and contact sheets. The same command goes on where it stopped."""
+    request = Generate(categories[0], generator, seed, raw=raw, faces=faces)
+    require_within("last seed", seed + count - 1, (0, LAST_SEED))
+    from ..dataset import build
+    from ..engine import Engine
+
+    if build(Engine(pack, device), categories, request, count, points, out):
+        print(out / "manifest.csv")

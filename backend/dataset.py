@@ -1,0 +1,126 @@
+"""`shapewright dataset`: many shapes, with a manifest and contact sheets. It can be killed and run again."""
+
+import csv
+import io
+import itertools
+import json
+import logging
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+
+from .atomic import write_atomically
+from .engine import Engine
+from .errors import ShapewrightError
+from .files.writing import write, write_new
+from .geometry.picture import contact_sheet
+from .parallel import shared_engine, spread
+from .requests import Generate
+
+log = logging.getLogger(__name__)
+
+BLOCK = 48
+"""Shapes in a folder, and on a sheet. A block is done once its part of the manifest is written."""
+_SCORES = ("pieces", "stands", "tip_angle_deg", "mass_kg", "physical", "geometric", "quality", "estimated")
+_COLUMNS = (
+    "file",
+    "category",
+    "generator",
+    "seed",
+    "width_m",
+    "depth_m",
+    "height_m",
+    "parts",
+    "labels",
+    *_SCORES,
+)
+
+
+def build(
+    engine: Engine, categories: Sequence[str], request: Generate, count: int, points: int, out: Path
+) -> bool:
+    """Make this rank's blocks that are not done. True if the whole set is then complete.
+
+    Shape `i` has the request's seed plus `i`, and the categories take turns.
+    """
+    for category in categories:
+        engine.pack.generator_for(category, request.generator)
+    weights = {
+        path.name: zlib.crc32(path.read_bytes()) for path in sorted(engine.pack.folder.glob("*.safetensors"))
+    }
+    asked = asdict(request) | {
+        "category": list(categories),
+        "count": count,
+        "points": points,
+        "weights": weights,
+    }
+    # Another rank may be writing this very file, under a hidden name.
+    if not (out / "request.json").exists() and any(out.glob("[!.]*")) and not (out / "request.json").exists():
+        raise ShapewrightError(f"{out} holds other files. Choose an empty folder.")
+    write_new({out / "request.json": json.dumps(asked, indent=1).encode()})
+
+    rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    folders = {start: out / f"{start // BLOCK:05}" for start in range(0, count, BLOCK)}
+    mine = [start for start in list(folders)[rank::ranks] if not (folders[start] / "manifest.csv").exists()]
+    jobs = (
+        [
+            replace(request, category=categories[index % len(categories)], seed=request.seed + index)
+            for index in range(start, min(start + BLOCK, count))
+        ]
+        for start in mine
+    )
+    columns = (
+        itertools.repeat((engine.pack.folder, engine.device.type, points)),
+        jobs,
+        [folders[start] for start in mine],
+    )
+    torch.set_num_threads(1)  # Sums come out a little different on more, and the files must not.
+    alone = ranks == 1 and engine.device.type == "cpu"
+    for done, _ in enumerate(spread(_block, *columns, chunk=1) if alone else map(_block, *columns), 1):
+        log.info("%d of %d folders", done, len(mine))
+
+    manifests = [folder / "manifest.csv" for folder in folders.values()]
+    if complete := all(path.exists() for path in manifests):
+        write_atomically(
+            out / "manifest.csv",
+            _csv([_COLUMNS]) + b"".join(path.read_bytes().partition(b"\n")[2] for path in manifests),
+        )
+    return complete
+
+
+def _block(setting: tuple[Path, str, int], requests: list[Generate], folder: Path) -> None:
+    pack, device, points = setting
+    for leftover in folder.glob(
+        "*.*"
+    ):  # From a run that was killed, perhaps on a machine that rounds otherwise.
+        if leftover.suffix in (".glb", ".json", ".ply", ".partial"):
+            leftover.unlink()
+    rows: list[Sequence[object]] = [_COLUMNS]
+    pictures = []
+    for shape in map(shared_engine(pack, device).generate, requests):
+        path, leaves = write(shape, folder / shape.name, points), shape.root.leaves()
+        labels = " ".join(sorted({leaf.label for leaf in leaves}))
+        described = (
+            shape.category,
+            shape.generator,
+            shape.seed,
+            *shape.root.box.size.round(4),
+            len(leaves),
+            labels,
+        )
+        rows.append((f"{folder.name}/{path.name}", *described, *(shape.scores[name] for name in _SCORES)))
+        pictures.append((str(shape.seed), shape.root.placed_meshes()))
+    sheet = io.BytesIO()
+    contact_sheet(pictures, pixels=140).save(sheet, "JPEG", quality=85)
+    write_atomically(folder / "sheet.jpg", sheet.getvalue())
+    write_atomically(folder / "manifest.csv", _csv(rows))
+
+
+def _csv(rows: Sequence[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()

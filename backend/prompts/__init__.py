@@ -1,0 +1,1 @@
+"""From words or a picture to what the generators are conditioned on."""

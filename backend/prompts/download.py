@@ -1,0 +1,58 @@
+"""Where the encoder's files are, and fetching them when the user asks."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..errors import ShapewrightError
+
+MODEL = "google/siglip-base-patch16-224"
+MEGABYTES = 813
+HOW_TO_INSTALL = (
+    "Press Get Prompt Encoder in the panel, run `python build.py prompts`, or install "
+    "shapewright[prompts] and run `shapewright get-encoder`."
+)
+_FILES = ["*.json", "*.model", "model.safetensors"]
+
+
+def download(report: Callable[[str], None]) -> Path:
+    """Fetch the encoder into Hugging Face's cache, and report the progress. Files that are there are kept."""
+    try:
+        from huggingface_hub import snapshot_download
+        from tqdm import tqdm
+    except ImportError as error:
+        raise ShapewrightError("Install shapewright[prompts] first.") from error
+
+    class Progress(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(
+                *arguments, **options | {"disable": False, "mininterval": 1, "file": io.StringIO()}
+            )
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.unit == "B" and self.n:
+                report(f"{min(self.n / 1e6, MEGABYTES):.0f} of {MEGABYTES} MB")
+
+    report(f"0 of {MEGABYTES} MB")
+    try:
+        return Path(snapshot_download(MODEL, allow_patterns=_FILES, tqdm_class=Progress))
+    except Exception as error:  # The HTTP client's errors have no common base.
+        raise ShapewrightError(f"{MODEL} could not be downloaded ({error}).") from error
+
+
+def locate(folder: Path | None) -> Path:
+    """The user's folder, or else the downloaded copy. Never uses the network."""
+    if folder is None:
+        try:
+            from huggingface_hub import snapshot_download
+
+            folder = Path(snapshot_download(MODEL, allow_patterns=_FILES, local_files_only=True))
+        except (ImportError, OSError) as error:
+            raise ShapewrightError(
+                f"Prompts need the encoder, a download of {MEGABYTES} MB. {HOW_TO_INSTALL}"
+            ) from error
+    if not (folder / "model.safetensors").is_file():
+        raise ShapewrightError(f"{folder} does not hold {MODEL}'s model.safetensors. {HOW_TO_INSTALL}")
+    return folder

@@ -1,0 +1,162 @@
+"""What a prompt can ask of a shape, measured from its geometry.
+
+A *brief* is what the denoisers are conditioned on: each of `TRAITS` as 1 (yes), -1 (no) or 0 (either),
+then a sketch of the whole shape, whether there is one, and whether the shape is a splice of two.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..geometry.mesh import Mesh, concatenate
+from ..geometry.voxels import solidify
+
+CELLS = 64
+_FRONTS = {"drawers": "drawer", "doors": "door"}
+"""Boards that lie flush in a cabinet's front do not show on the grid, so their parts' labels are read."""
+_CATEGORIES = {
+    "arms": "chair sofa",
+    "round": "table night_stand bathtub",
+    "pedestal": "chair table",
+    "sled": "chair",
+    "slab_ends": "table desk",
+    "stretchers": "chair table",
+    "lower_shelf": "table night_stand",
+    "raised": "chair sofa bed storage dresser night_stand table",
+    "open_back": "chair",
+    "slats": "chair",
+    "high_back": "chair sofa bed desk",
+    "bulky": "chair",
+    "corner": "sofa desk",
+    "open_front": "storage night_stand dresser",
+} | dict.fromkeys(_FRONTS, "storage")
+TRAITS = list(_CATEGORIES)
+_WAVES = (2, 3, 4)
+SKETCH = slice(len(TRAITS), len(TRAITS) + math.prod(_WAVES))
+HAS_SKETCH, SPLICED, BRIEF = SKETCH.stop, SKETCH.stop + 1, SKETCH.stop + 2
+_SKETCH_NOISE = 0.3
+_SKETCHED_SHARE = 0.35
+
+
+def applicable(categories: Collection[str]) -> Tensor:
+    """`(categories, BRIEF)`: 0 for the traits that mean nothing in a category, and 1 for the rest."""
+    traits = [[category in names.split() for names in _CATEGORIES.values()] for category in categories]
+    return functional.pad(torch.tensor(traits).float(), (0, BRIEF - len(TRAITS)), value=1)
+
+
+def measure(solids: Tensor, labels: Collection[Collection[str]] = ()) -> Tensor:
+    """The full briefs of `(b, CELLS, CELLS, CELLS) bool` solids that fill the grid and face -Y."""
+    brief = torch.zeros(len(solids), BRIEF, device=solids.device)
+    for name, (yes, no) in _verdicts(solids).items():
+        brief[:, TRAITS.index(name)] = yes.float() - (no & ~yes).float()
+    for row, present in enumerate(labels):
+        for name, label in _FRONTS.items():
+            brief[row, TRAITS.index(name)] = 1 if label in present else -1
+    brief[:, SKETCH], brief[:, HAS_SKETCH] = _sketch(solids), 1
+    return brief
+
+
+def of_shape(meshes: Sequence[Mesh], labels: Collection[str] | None = None) -> Tensor:
+    """One shape's full brief. `labels` are its parts', if it has any."""
+    solid = torch.from_numpy(solidify(concatenate(meshes), CELLS).copy())
+    return measure(solid[None], [labels] if labels else [])[0]
+
+
+def partly(briefs: Tensor, unbriefed: float = 0.45) -> Tensor:
+    """For training: as little of each full brief as a prompt might give, and often none."""
+    chance = torch.rand(3, len(briefs), 1, device=briefs.device)
+    briefed = chance[0] > unbriefed
+    kept = briefed & (torch.rand_like(briefs) < 0.15 + 0.85 * chance[1] ** 2)
+    kept[:, SKETCH.start : SPLICED], kept[:, SPLICED] = briefed & (chance[2] < _SKETCHED_SHARE), True
+    noisy = briefs.clone()
+    noisy[:, SKETCH] += _SKETCH_NOISE * torch.randn_like(briefs[:, SKETCH])
+    return noisy * kept
+
+
+def _runs(cells: Tensor, axis: int) -> Tensor:
+    """How many separate stretches of material lie along an axis."""
+    cells = cells.movedim(axis, -1)
+    return cells[..., 0] + (cells[..., 1:] & ~cells[..., :-1]).sum(-1)
+
+
+def _share(cells: Tensor, among: Tensor) -> Tensor:
+    """The share of the cells `among` that are set, for each solid."""
+    cells, among = torch.broadcast_tensors(cells, among)
+    return (cells & among).flatten(1).sum(1) / among.flatten(1).sum(1).clamp(min=1)
+
+
+def _verdicts(solid: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
+    """For each trait: where it surely holds, and where it surely does not."""
+    z = torch.arange(CELLS, device=solid.device)
+    off = ((z + 0.5) / CELLS - 0.5).abs()
+    side, front, plan = (solid.any(axis) for axis in (1, 2, 3))
+    area = solid.sum((1, 2)) / CELLS**2
+    seat = (solid[:, 22:42, 12:30] * z.byte()).amax(3).flatten(1).float().median(1).values[:, None]
+
+    def levels(low: float, high: float) -> Tensor:
+        return (z >= low * seat) & (z <= high * seat)
+
+    over = z > seat + 5
+    outer = solid[:, :13].any(1) & solid[:, -13:].any(1)
+    arms = (outer[:, 16:36] & over[:, None]).any(2).float().mean(1)
+
+    top, disc = solid[..., -8:].any(3), off[:, None] ** 2 + off**2 < 0.25
+    roundness, squareness = _share(top & disc, top | disc), top.float().mean((1, 2))
+
+    outside = front[:, off > 0.22].any(1) | side[:, off > 0.27].any(1)
+    pedestal = (levels(0.3, 0.8) & ~outside & solid[:, 28:36, 22:42].flatten(1, 2).any(1)).any(1)
+
+    narrowest = area.masked_fill(~levels(0.01, 0.5), 1).amin(1)
+    runner = side[..., :4].any(2).float().mean(1)
+    legged = levels(0.15, 0.6)
+    side_cover, front_cover = (_share(view, legged[:, None]) for view in (side, front))
+    airy = (area.masked_fill(~legged, 0).amax(1) < 0.3) & ~pedestal
+    crossing = torch.stack([view[:, 30:34].any(1) for view in (side, front)], dim=1)
+    bars = (crossing & legged[:, None]).any(2)
+    hanging = bars & (~crossing & levels(0.6, 0.9)[:, None]).any(2) & ~crossing[..., 1:4].all(2)
+
+    boards = (area > 0.35) & levels(0.05, 0.7)
+    shelf = ((boards.cumsum(1) > 0) & (area < 0.25) & levels(0, 0.88)).any(1)
+
+    back, behind = solid[:, :, 36:].any(2), over & (z < CELLS - 4)
+    within = (back.cumsum(1) > 0) & (back.flip(1).cumsum(1).flip(1) > 0)
+    openness = _share(~back, within & behind[:, None])
+    slatted_rows = ((_runs(back, 1) >= 4) & behind).sum(1)
+
+    fullness, lopsided = area.mean(1), (plan & ~plan.flip(1)).float().mean((1, 2))
+    recessed = 1 - solid[:, 6:-6, :30, 12:-4].any(2).float().mean((1, 2))
+    return {
+        "arms": (arms > 0.6, arms < 0.1),
+        "round": (roundness > 0.9, squareness > 0.95),
+        "pedestal": (pedestal, ~pedestal),
+        "sled": (
+            (runner > 0.7) & airy & (side_cover < 0.5) & ~front[:, 28:36, 4:12].flatten(1).all(1),
+            runner < 0.55,
+        ),
+        "slab_ends": ((side_cover > 0.7) & (front_cover < 0.45), side_cover < 0.5),
+        "stretchers": (hanging.any(1) & airy, ~bars.any(1)),
+        "lower_shelf": (shelf, ~boards.any(1)),
+        "raised": (narrowest < 0.22, narrowest > 0.5),
+        "open_back": (openness > 0.22, openness < 0.06),
+        "slats": (slatted_rows >= 6, slatted_rows < 2),
+        "high_back": (seat[:, 0] < 0.49 * CELLS, seat[:, 0] > 0.6 * CELLS),
+        "bulky": (fullness > 0.23, fullness < 0.13),
+        "corner": (lopsided > 0.12, lopsided < 0.04),
+        "open_front": (recessed > 0.5, recessed < 0.12),
+    }
+
+
+def _sketch(solids: Tensor) -> Tensor:
+    """The longest cosine waves of where the material is. Each varies by about 0.4 from shape to shape."""
+    coarse = solids.reshape(-1, 16, 4, 16, 4, 16, 4).any(6).any(4).any(2).float()
+    position = (torch.arange(16, device=solids.device) + 0.5) * math.pi / 16
+    x, y, z = (
+        (torch.arange(count, device=solids.device)[:, None] * step * position).cos()
+        for count, step in zip(_WAVES, (2, 1, 1), strict=True)
+    )
+    with torch.autocast(solids.device.type, enabled=False):
+        waves = torch.einsum("bxyz,ix,jy,kz->bijk", coarse, x, y, z).flatten(1) / 16**3
+    return torch.cat([4 * waves[:, :1] - 2, 12 * waves[:, 1:] / waves[:, :1].clamp(min=0.05).sqrt()], dim=1)

@@ -1,0 +1,66 @@
+"""The scores that a generated shape carries: its stance exactly, and the rest as estimates."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .checks import scores
+from .checks.body import Body
+from .checks.checker import Checker
+from .checks.estimators import Estimators, leaf_tokens
+from .checks.stance import Stance
+from .geometry.mesh import Mesh
+from .pack import Pack
+from .prompts import traits
+from .prompts.wish import Wish
+from .requests import Check
+from .shape import Shape
+
+
+def standing_scores(meshes: Sequence[Mesh]) -> dict[str, Any]:
+    """The scores that are quick to find exactly."""
+    body = Body.of(meshes)
+    return scores.standing(body, Stance.of(body.surface, body.centre), Check.material)
+
+
+def measured(shape: Shape, wish: Wish | None = None) -> Shape:
+    """With its `standing_scores`, and with what it lacks of a wish."""
+    if wish and wish.asked:
+        labels = {part.label for part in shape.root.walk()} if shape.root.children else None
+        shape.provenance["traits_missed"] = wish.missed_by(traits.of_shape(shape.meshes(), labels))
+    shape.scores = standing_scores(shape.meshes())
+    return shape
+
+
+class Scorer:
+    """Adds the three scores from 0 to 1. A pack that has no estimators gets the checker's own."""
+
+    def __init__(self, pack: Pack, checker: Checker) -> None:
+        self.pack, self.checker = pack, checker
+        self._estimators = cache(self._load)
+
+    def _load(self, generator: str) -> Estimators | None:
+        present = Estimators.path(self.pack.folder, generator).exists()
+        return Estimators.load(self.pack.folder, self.checker.device, generator) if present else None
+
+    def estimated(self, shape: Shape, tokens: Tensor | None = None) -> Shape:
+        """A measured shape, with every score. `tokens` are a surface's latents."""
+        estimators = self._estimators(shape.generator)
+        if estimators is None:
+            body = Body.of(shape.meshes())
+            physical, geometric = self.checker.physical(body), self.checker.geometric(body)
+        else:
+            tokens = leaf_tokens(shape.root)[None] if tokens is None else tokens
+            size = torch.from_numpy(shape.root.layout.size[None]).float()
+            physical, geometric = (
+                estimators(tokens.to(estimators.device), size.to(estimators.device))[0].sigmoid().tolist()
+            )
+        shape.scores |= {
+            "first_frequency_hz": None,
+            **scores.combined(physical, geometric, shape.scores["pieces"]),
+        }
+        shape.scores["estimated"] = estimators is not None
+        return shape

@@ -1,0 +1,101 @@
+"""Requests for surfaces, drawn until one is good."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..acceptance import first_good, seeded
+from ..checks.body import Body
+from ..checks.estimators import latent_tokens
+from ..errors import ShapewrightError
+from ..geometry import voxels
+from ..geometry.box import Box
+from ..geometry.mesh import Mesh
+from ..prompts.prompter import Reading
+from ..prompts.wish import Wish
+from ..requests import Generate
+from ..scoring import Scorer, measured, standing_scores
+from ..shape import Part, Shape
+from .denoiser import Denoiser
+from .generator import Surface, SurfaceGenerator
+from .meshing import fitted, simplified, with_uvs
+
+Source = Shape | Sequence[Mesh]
+
+
+class SurfaceShapes:
+    """With one of the pack's priors."""
+
+    def __init__(self, scorer: Scorer, prior: str) -> None:
+        self.scorer, self.pack = scorer, scorer.pack
+        variant = self.pack.variant(Denoiser.NAME, prior)
+        self.generator = SurfaceGenerator.load(self.pack.folder, scorer.checker.device, variant)
+
+    def generate(self, request: Generate, reading: Reading) -> Shape:
+        """See `Engine.generate`."""
+        category, random = request.category, seeded(request.seed, request.category)
+        size = None if request.size is None else np.array(request.size, float)
+
+        def draw(_: int, wish: Wish | None) -> Surface:
+            return self.generator.draw(
+                category, *self.generator.frame(category, random, size, wish), random, wish
+            )
+
+        return self._first_good(request, reading, draw)
+
+    def category_of(self, source: Source) -> str:
+        """Its own, or else the one that it looks most like."""
+        if isinstance(source, Shape) and source.category in self.generator.categories:
+            return source.category
+        return self.scorer.checker.category(_body(source), self.generator.categories)
+
+    def encode(self, source: Source) -> Surface:
+        """From its geometry, so any shape or mesh will do."""
+        body = _body(source)
+        mesh = body.mended.transformed(body.to_world)
+        if mesh.extents.min() < 0.01 * mesh.extents.max():
+            raise ShapewrightError("The shape is flat, so there is nothing to vary.")
+        lean = isinstance(source, Shape) and source.generator == "surface"
+        return self.generator.encode(voxels.solidify(mesh), mesh.extents, lean)
+
+    def vary(self, start: Surface, request: Generate, reading: Reading, strength: float) -> Shape:
+        """See `Engine.vary`."""
+        random = seeded(request.seed, "vary")
+        size = start.size if request.size is None else np.array(request.size, float)
+
+        def draw(number: int, wish: Wish | None) -> Surface:
+            # What is broken in the source takes more noise to mend.
+            harder = min(strength + 0.03 * number, 1)
+            return self.generator.draw(
+                request.category, len(start.latents), size, random, wish, start, harder
+            )
+
+        return self._first_good(request, reading, draw)
+
+    def _first_good(
+        self, request: Generate, reading: Reading, draw: Callable[[int, Wish | None], Surface]
+    ) -> Shape:
+        wish = reading.wish(
+            request.category, request.prompt_strength, self.generator.denoiser.config.prompt_width
+        )
+        asked = {"pack": self.pack.folder.name} | request.provenance | reading.provenance
+
+        def attempt(number: int) -> Shape:
+            surface = draw(number, wish)
+            mesh, crumbs = self.generator.mesh(surface, request.cells, tidy=not request.raw)
+            root = Part(request.category, Box.around(mesh.vertices), mesh=mesh)
+            shape = Shape(request.category, "surface", request.seed, root, asked | {"crumbs_removed": crumbs})
+            return self.scorer.estimated(measured(shape, wish), latent_tokens(surface.latents[None]))
+
+        shape = first_good(attempt, self.pack, request.raw)
+        mesh = shape.root.mesh
+        assert mesh is not None
+        if request.faces:  # Slow, so only the chosen draw is simplified.
+            mesh = fitted(simplified(mesh, request.faces), shape.root.box.size)
+            shape.scores |= standing_scores([mesh])
+        shape.root.mesh = with_uvs(mesh)
+        return shape
+
+
+def _body(source: Source) -> Body:
+    return Body.of(source.meshes() if isinstance(source, Shape) else source)

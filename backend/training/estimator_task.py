@@ -1,0 +1,70 @@
+"""Training the networks that predict the checker's scores from a latent."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from scipy import stats
+from torch import Tensor
+from torch.nn import functional
+
+from ..checks.body import Body
+from ..checks.checker import Checker
+from ..checks.estimators import Estimators
+from ..errors import ShapewrightError
+from ..geometry.mesh import Mesh
+from .loop import Task, draw_rows
+
+_TEST_EVERY = 10
+
+
+@cache
+def _checker() -> Checker:
+    return Checker(torch.device("cpu"))
+
+
+def true_scores(meshes: list[Mesh], with_physical: bool) -> tuple[float, float]:
+    """The physical score, which is slow and may be left out as NaN, and the geometric."""
+    body = Body.of(meshes)
+    try:
+        physical = _checker().physical(body) if with_physical or len(body.pieces) > 1 else np.nan
+    except ShapewrightError:
+        physical = 0.0
+    return physical, _checker().geometric(body)
+
+
+class EstimatorTask(Task):
+    """Regress the scores of checked samples."""
+
+    network: Estimators
+
+    def __init__(self, network: Estimators, table: dict[str, np.ndarray], variant: str, noise: float) -> None:
+        self.network, self.variant, self.noise = network, variant, noise
+        self.tokens, self.size, self.scores = (
+            torch.from_numpy(table[name]).to(network.device).float() for name in ("tokens", "size", "scores")
+        )
+        self.test = torch.arange(len(self.size), device=network.device) % _TEST_EVERY == 0
+
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """Cross-entropy against each score that is known."""
+        rows = draw_rows(self.test == test, batch)
+        tokens, known = self.tokens[rows], ~self.scores[rows].isnan()
+        logits = self.network(tokens + self.noise * torch.randn_like(tokens), self.size[rows])
+        errors = functional.binary_cross_entropy_with_logits(
+            logits, self.scores[rows].nan_to_num(), known.float(), reduction="none"
+        )
+        return dict(
+            zip(("physical", "geometric"), errors.sum(dim=0) / known.sum(dim=0).clamp(min=1), strict=True)
+        )
+
+    def figures(self) -> dict[str, float]:
+        """On samples that it has not seen."""
+        predicted = self.network(self.tokens[self.test], self.size[self.test]).sigmoid().cpu().numpy()
+        figures = {}
+        for name, guess, true in zip(
+            ("physical", "geometric"), predicted.T, self.scores[self.test].cpu().numpy().T, strict=True
+        ):
+            known = ~np.isnan(true)
+            figures[f"{name}_spearman"] = float(stats.spearmanr(guess[known], true[known]).statistic)
+            figures[f"{name}_mean_error"] = float(np.abs(guess - true)[known].mean())
+        return figures

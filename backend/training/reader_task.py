@@ -1,0 +1,90 @@
+"""Training the prompt reader."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..prompts import traits
+from ..prompts.reader import PICTURE, WORDS, Reader
+from .loop import Task, draw_rows
+
+_NOISE = {WORDS: 0.012, PICTURE: 0.012}
+"""Added to each number of an embedding, so that other wording and other renderers read alike."""
+_SAID, _WRITTEN_WEIGHT = 5.0, 0.4
+
+
+class ReaderTask(Task):
+    """Predict the category, traits, proportions and sketch of the shape behind an embedding."""
+
+    network: Reader
+
+    def __init__(
+        self, network: Reader, words: dict[str, np.ndarray], pictures: dict[str, np.ndarray]
+    ) -> None:
+        self.network, count = network, len(traits.TRAITS)
+        self.tables = [
+            {name: torch.from_numpy(column).to(network.device) for name, column in table.items()}
+            for table in (words, pictures)
+        ]
+        network.centre.copy_(torch.stack([table["embedding"].float().mean(dim=0) for table in self.tables]))
+        network.things.weight.requires_grad_(False).copy_(self.tables[WORDS]["things"])
+        network.thing_category.copy_(self.tables[WORDS]["thing_category"])
+        category, briefs = (self.tables[PICTURE][name] for name in ("category", "brief"))
+        for index in category.unique():
+            own = briefs[category == index, :count]
+            network.base_odds[index] = (
+                (((own > 0).sum(dim=0) + 1) / ((own < 0).sum(dim=0) + 1)).log().clamp(-3, 3)
+            )
+
+    def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
+        """On as many captions as pictures."""
+        return {
+            f"{name}_{term}": value
+            for kind, name in enumerate(("words", "pictures"))
+            for term, value in self._losses(kind, batch, test).items()
+        }
+
+    def _losses(self, kind: int, batch: int, test: bool) -> dict[str, Tensor]:
+        network, table = self.network, self.tables[kind]
+        held_out = torch.arange(len(table["category"]), device=network.device) // 8 % 16 == 0
+        weights = (
+            torch.where(table["written"], _WRITTEN_WEIGHT, 1)
+            if kind == WORDS
+            else table["category"].bincount()[table["category"]] ** -0.5
+        )
+        rows = draw_rows(weights * (held_out == test), batch)
+        embedding, category, brief = (
+            table["embedding"][rows].float(),
+            table["category"][rows],
+            table["brief"][rows],
+        )
+        hidden = network(embedding + (not test) * _NOISE[kind] * torch.randn_like(embedding), kind)
+        ours = category < len(network.config.categories)
+        known, signs = category * ours, brief[:, : len(traits.TRAITS)]
+        opinion = network.opinion(hidden, kind, known)
+        errors = functional.softplus(-signs * (network.base_odds[known] + opinion.shifts)) * signs.abs()
+        off = (table["proportions"][rows] - opinion.mean) / opinion.log_spread.exp()
+        losses = {
+            "category": functional.cross_entropy(network.category(hidden), category, label_smoothing=0.02),
+            "proportions": 0.3
+            * (
+                (functional.huber_loss(off, 0 * off, reduction="none", delta=2) + opinion.log_spread).sum(
+                    dim=1
+                )
+                * ours
+            ).mean(),
+        }
+        if kind == PICTURE:
+            return losses | {
+                "traits": errors.sum(dim=1).mean() / 2,
+                "sketch": 5 * functional.mse_loss(opinion.sketch, brief[:, traits.SKETCH]),
+            }
+        # A made caption is known to say some traits and no others. Of a written one, only its shape is known.
+        exact = (
+            functional.smooth_l1_loss(opinion.shifts, _SAID * signs * table["said"][rows], reduction="none")
+            / 3
+        )
+        return losses | {
+            "traits": torch.where(table["written"][rows, None], errors / 2, exact).sum(dim=1).mean()
+        }

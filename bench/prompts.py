@@ -1,0 +1,212 @@
+"""`python -m bench.prompts words|pictures`: how well shapes follow prompts, as Markdown tables.
+
+`words [GENERATOR [SEEDS]]` uses wording that is in no made caption. `pictures FOLDER` takes the folder
+with Sweet Home 3D's `.sh3f` files.
+"""
+
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from backend.engine import Engine
+from backend.errors import ShapewrightError
+from backend.prompts import traits
+from backend.requests import Generate
+from backend.shape import Shape
+from backend.training.distances import Cloud, chamfer
+
+from . import catalogue
+
+Test = Callable[[Shape], bool]
+
+
+def has(trait: str, sign: int = 1) -> Test:
+    """By the measure that the brief is made with."""
+    return lambda shape: _brief(shape)[traits.TRAITS.index(trait)] == sign
+
+
+@cache
+def _brief(shape: Shape) -> list[float]:
+    return traits.of_shape(shape.meshes(), {part.label for part in shape.root.walk()}).tolist()
+
+
+def _square(shape: Shape) -> bool:
+    width, depth, _ = shape.root.box.size
+    return has("round", -1)(shape) and 1 / 1.15 < width / depth < 1.15
+
+
+WORDS: list[tuple[str, str, Test, list[str]]] = [
+    (
+        "arms",
+        "chair",
+        has("arms"),
+        ["a chair where I can rest my arms", "reading chair featuring a pair of armrests"],
+    ),
+    (
+        "no arms",
+        "chair",
+        has("arms", -1),
+        ["a chair that hasn't got armrests", "an armless seat for a hallway"],
+    ),
+    (
+        "slatted back",
+        "chair",
+        has("slats"),
+        ["chair whose backrest is made of upright slats", "a spindle-backed chair"],
+    ),
+    (
+        "solid back",
+        "chair",
+        has("open_back", -1),
+        ["chair whose backrest is one solid board", "a chair, its back a plain solid panel"],
+    ),
+    (
+        "swivel base",
+        "chair",
+        has("pedestal"),
+        ["a spinning chair for working at my computer", "chair mounted on a single central pillar"],
+    ),
+    (
+        "bulky",
+        "chair",
+        has("bulky"),
+        ["a big, heavily padded chair to sink into", "thickly stuffed club armchair"],
+    ),
+    (
+        "round top",
+        "table",
+        has("round"),
+        ["a table that is perfectly round", "breakfast table, its surface a circle"],
+    ),
+    (
+        "square top",
+        "table",
+        _square,
+        ["a table that is perfectly square", "card table, its surface a square"],
+    ),
+    (
+        "tall",
+        "table",
+        lambda shape: shape.root.box.size[2] > 0.8,
+        ["a really tall table to stand at", "lofty table for drinks at a bar"],
+    ),
+    (
+        "low",
+        "table",
+        lambda shape: shape.root.box.size[2] < 0.56,
+        ["a really low table for in front of the couch", "knee-high coffee table"],
+    ),
+    (
+        "pedestal",
+        "table",
+        has("pedestal"),
+        ["a table held up by one column in its centre", "table resting upon a lone pedestal"],
+    ),
+    (
+        "legs",
+        "table",
+        has("pedestal", -1),
+        ["a table held up by a leg at each corner", "table resting upon four posts"],
+    ),
+    (
+        "lower shelf",
+        "table",
+        has("lower_shelf"),
+        ["a table that has an extra shelf beneath the top", "table with a magazine shelf under it"],
+    ),
+    (
+        "L-shaped",
+        "sofa",
+        has("corner"),
+        ["a big sectional couch that wraps around a corner", "sofa forming the letter L"],
+    ),
+    (
+        "drawers",
+        "storage",
+        has("drawers"),
+        ["a cabinet full of drawers for socks", "storage made up of stacked drawers"],
+    ),
+    (
+        "doors",
+        "storage",
+        has("doors"),
+        ["a cupboard closed by a pair of doors", "cabinet that opens with doors"],
+    ),
+    (
+        "open shelves",
+        "storage",
+        has("open_front"),
+        ["somewhere to shelve my books", "exposed shelving for a library"],
+    ),
+]
+
+
+def words(generator: str = "parts", seeds: str = "20") -> None:
+    """Each attribute's share of default shapes, of raw ones, and of shapes with no prompt."""
+    engine, count = Engine(), int(seeds)
+    plain = cache(
+        lambda category: [
+            engine.generate(Generate(category, generator, seed, faces=0)) for seed in range(count)
+        ]
+    )
+    print(
+        "| attribute | prompted | prompted, raw | unprompted | sound | raw sound |\n|---|---|---|---|---|---|"
+    )
+    rows = []
+    for name, category, test, prompts in WORDS:
+        if category not in engine.pack.able(generator) or (generator, name) == ("parts", "L-shaped"):
+            continue
+
+        def shapes(raw: bool, category: str = category, prompts: list[str] = prompts) -> list[Shape]:
+            return [
+                engine.generate(
+                    Generate(category, generator, seed, raw=raw, faces=0, prompt=prompts[seed % 2])
+                )
+                for seed in range(count)
+            ]
+
+        default, raw = shapes(False), shapes(True)
+        rows.append([np.mean(list(map(test, each))) for each in (default, raw, plain(category))])
+        rows[-1] += [np.mean([shape.sound for shape in each]) for each in (default, raw)]
+        print(f"| {category}, {name} | {' | '.join(f'{share:.0%}' for share in rows[-1])} |", flush=True)
+        _brief.cache_clear()
+    print(f"| mean | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |")
+
+
+def pictures(folder: str) -> None:
+    """The picture chooses the category. The unprompted shape has the true one, and the same seed."""
+    engine, listed = Engine(), tomllib.loads(Path(__file__).with_name("pictures.toml").read_text("utf-8"))
+    print("| category | pictures | category right | nearer than unprompted | sound |\n|---|---|---|---|---|")
+    rows: list[tuple[bool, bool, bool]] = []
+    with tempfile.TemporaryDirectory() as unpacked:
+        items = {item.identity: item for item in catalogue.items(Path(folder), Path(unpacked))}
+        for category, identities in listed.items():
+            for item in map(items.__getitem__, identities):
+                try:
+                    shape = engine.generate(
+                        Generate("auto", seed=len(rows), faces=0, image=str(item.picture))
+                    )
+                except ShapewrightError:
+                    rows.append((False, False, False))
+                    continue
+                true, plain = (
+                    Cloud([item.mesh()]),
+                    engine.generate(Generate(category, seed=len(rows), faces=0)),
+                )
+                nearer = chamfer(Cloud(shape.meshes()), true) < chamfer(Cloud(plain.meshes()), true)
+                rows.append((shape.category == category, nearer, shape.sound))
+            shares = np.mean(rows[-len(identities) :], axis=0)
+            print(
+                f"| {category} | {len(identities)} | {' | '.join(f'{share:.0%}' for share in shares)} |",
+                flush=True,
+            )
+    print(f"| all | {len(rows)} | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |")
+
+
+if __name__ == "__main__":
+    (words if sys.argv[1] == "words" else pictures)(*sys.argv[2:])
