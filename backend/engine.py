@@ -40,7 +40,18 @@ class Engine:
         request = replace(
             request, category=reading.choose(request.category, self.pack.able(request.generator))
         )
-        if self.pack.generator_for(request.category, request.generator) == "parts":
+        generator, wish = (
+            self.pack.generator_for(request.category, request.generator),
+            reading.wish(request.category, request.prompt_strength),
+        )
+        if (
+            request.generator == "auto"
+            and wish
+            and wish.asks("corner") > 0
+            and request.category in self.pack.able("surface")
+        ):
+            generator = "surface"  # Part trees are all symmetric.
+        if generator == "parts":
             return self.parts(request.prior).generate(request, reading)
         return self.surfaces(request.prior).generate(request, reading)
 

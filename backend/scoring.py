@@ -13,6 +13,7 @@ from .checks.checker import Checker
 from .checks.estimators import Estimators, leaf_tokens
 from .checks.stance import Stance
 from .geometry.mesh import Mesh
+from .geometry.voxels import solidify
 from .pack import Pack
 from .prompts import traits
 from .prompts.wish import Wish
@@ -58,6 +59,9 @@ class Scorer:
             physical, geometric = (
                 estimators(tokens.to(estimators.device), size.to(estimators.device))[0].sigmoid().tolist()
             )
+            if not shape.root.children:  # A surface is redrawn by this score, and its estimate is too rough.
+                (mesh,) = shape.meshes()
+                geometric = float(self.checker.surfels.score(self.checker.features_of_solid(solidify(mesh), mesh.extents)))
         shape.scores |= {
             "first_frequency_hz": None,
             **scores.combined(physical, geometric, shape.scores["pieces"]),

@@ -36,9 +36,14 @@ class PartShapes:
             | reading.provenance
         )
 
-        def attempt(_: int) -> Shape:
+        def attempt(number: int) -> Shape:
             root, style = self.maker.generate(
-                category, random, size, request.look == "shaped", request.detail, wish
+                category,
+                random,
+                size,
+                request.look == "shaped",
+                request.detail,
+                wish and wish.pressed(number),
             )
             return measured(Shape(category, "parts", request.seed, root, dict(asked), style), wish)
 
@@ -52,13 +57,21 @@ class PartShapes:
         wish = reading.wish(shape.category, request.prompt_strength, self.prompt_width)
         earlier = {name: value for name, value in shape.provenance.items() if name != "traits_missed"}
 
-        def attempt(_: int) -> Shape:
+        def attempt(number: int) -> Shape:
             root = shape.root.copy()
             targets = selection.choose(
                 root, request.paths, request.locked, request.below_depth, request.shape_only
             )
             root.prune(lambda leaf: not leaf.mesh and leaf not in targets)  # Groups that the user emptied.
-            self.maker.resample(root, targets, shape.style, earlier.get("detail", 1.0), random, request, wish)
+            self.maker.resample(
+                root,
+                targets,
+                shape.style,
+                earlier.get("detail", 1.0),
+                random,
+                request,
+                wish and wish.pressed(number),
+            )
             new = {path: part for path, part in root.paths().items() if part in targets}
             outcome = {
                 "resampled": list(new),

@@ -1,7 +1,7 @@
 """What a prompt asks of one category, in the generators' terms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -37,6 +37,10 @@ class Wish:
     def asks(self, trait: str) -> int:
         """1 for the trait, -1 for its opposite, and 0 for either."""
         return int(self.brief[traits.TRAITS.index(trait)])
+
+    def pressed(self, missed: int) -> "Wish":
+        """With more guidance, after this many draws have failed. A rare trait needs it."""
+        return replace(self, insistence=self.insistence * min(1 + 0.3 * missed, 3.5))
 
     def missed_by(self, full_brief: Tensor) -> list[str]:
         """The traits that a measured shape lacks."""

@@ -15,7 +15,7 @@ from ..errors import ShapewrightError
 from ..geometry.mesh import Mesh
 from .loop import Task, draw_rows
 
-_TEST_EVERY = 10
+_TEST_EVERY = 6
 
 
 @cache
@@ -43,6 +43,8 @@ class EstimatorTask(Task):
         self.tokens, self.size, self.scores = (
             torch.from_numpy(table[name]).to(network.device).float() for name in ("tokens", "size", "scores")
         )
+        # Pieces are counted exactly, so the physical score need only be known for shapes in one.
+        self.scores[self.scores[:, 0] == 0, 0] = torch.nan
         self.test = torch.arange(len(self.size), device=network.device) % _TEST_EVERY == 0
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:

@@ -20,6 +20,7 @@ from .tree_batches import TreeBatches, blurred, jitter
 from .tree_cache import TreeCache
 
 _KL_WEIGHT = 0.025
+_RARE_SHARE = 0.4
 _LEAST_FULLNESS = dict.fromkeys(["shelf", "mount", "top", "mattress", "side_panel"], 0.72) | dict.fromkeys(
     ["door", "drawer", "divider", "carcass", "stile", "back_panel", "top_panel", "bottom_panel"], 0.9
 )
@@ -121,6 +122,17 @@ class BriefedTrees(TreeBatches):
     def __init__(self, cache: TreeCache, briefs: Tensor, device: torch.device) -> None:
         super().__init__(cache, device)
         self.briefs = (briefs * traits.applicable(cache.categories)[cache.category]).to(device)
+        having = (self.briefs[:, : len(traits.TRAITS)] > 0) & ~self.test[:, None]
+        counts = having.new_zeros(len(cache.categories), len(traits.TRAITS), dtype=torch.long).index_add(
+            0, self.category, having.long()
+        )
+        self.rarity = having / (counts[self.category] + 30)
+
+    def rare(self, batch: int) -> tuple[Nodes, Tensor, Tensor]:
+        """Trees, their rows and briefs, with every trait about as often. Each brief has that trait."""
+        pairs = torch.multinomial(self.rarity.flatten(), batch, replacement=True)
+        drawn, trait = pairs // len(traits.TRAITS), pairs % len(traits.TRAITS)
+        return self.vary(drawn, 0), drawn, traits.partly(self.briefs[drawn]).scatter(1, trait[:, None], 1)
 
 
 class PriorTask(Task):
@@ -150,8 +162,13 @@ class PriorTask(Task):
 
     def _error(self, source: BriefedTrees, batch: int, test: bool, pooled: bool | None) -> Tensor:
         """At every depth that each tree reaches, at four noise levels each."""
-        swapped = not pooled and bool(torch.rand(()) < 0.25)  # Another tree's parts would belie the brief.
-        nodes, drawn = source.draw(batch, test, swaps=0.5 * swapped)
+        chance = float(torch.rand(()))
+        if chance > 1 - _RARE_SHARE and not test and source.rarity.any():
+            nodes, drawn, brief = source.rare(batch)
+        else:
+            swapped = not pooled and chance < 0.2  # Another tree's parts would belie the brief.
+            nodes, drawn = source.draw(batch, test, swaps=0.5 * swapped)
+            brief = traits.partly(source.briefs[drawn], unbriefed=1 if swapped else 0.35)
         with torch.no_grad():
             # Means, not samples: most of the posterior's noise is in unused numbers, and drowns the signal.
             codes, _ = self.autoencoder.encoder(nodes, batch, noise=0)
@@ -162,7 +179,6 @@ class PriorTask(Task):
         )
         tree, depth = reached // DEPTHS, reached % DEPTHS
         blur = MOST_BLUR * (2 * torch.rand(batch, device=tree.device) - 1).clamp(min=0)
-        brief = traits.partly(source.briefs[drawn], unbriefed=1 if swapped else 0.2)
         denoiser = self.network.given(
             blurred(nodes), source.category[drawn], tree, depth, blur, torch.randn_like(nodes.place), brief
         )

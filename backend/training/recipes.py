@@ -60,41 +60,37 @@ def _ablations(schedule: Schedule, samples: int) -> Recipe:
 _C_RATIO = 1e4
 _PARTS: Recipe = {
     "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
-    "part_prior": Stage(Schedule(27, 256, 3e-3, 0.02)),
+    "part_prior": Stage(Schedule(32, 256, 3e-3, 0.02)),
     "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
     "part_estimators": Stage(Schedule(0.4, 64, 2e-3, 0.3), examples=1200),
-    **_regularization("part", Schedule(2, 256, 6e-4, 0.02, steps=600), 6000, _C_RATIO),
+    # Real trees are what teach a rare trait, so here the pool leads only below a noise level of 0.75.
+    **_regularization("part", Schedule(1.5, 256, 6e-4, 0.02, steps=400), 3600, 1.0),
 }
 _CUDA: Recipe = {
     "surface_autoencoder": Stage(
-        Schedule(2.8, 128, 2e-3),
+        Schedule(5, 128, 2e-3),
         {"channels": 64, "width": 128, "fine_width": 64, "decoder_depth": 3, "fine_depth": 2},
     ),
-    "surface_denoiser": Stage(
-        Schedule(4, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.0}, examples=72
-    ),
-    "surface_estimators": Stage(Schedule(0.2, 256, 2e-3, 0.3), examples=2000),
+    "surface_denoiser": Stage(Schedule(6.5, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.4}, examples=72),
+    "surface_estimators": Stage(Schedule(0.2, 256, 2e-3, 0.3), examples=2500),
     **_regularization("surface", Schedule(1, 1024, 3e-4, steps=2000), 20_000, _C_RATIO, rounds=2),
     **_PARTS,
 }
 _BLINK = Schedule(0.02, 8)
 
 RECIPES: dict[str, Recipe] = {
-    # The bundled weights. The part stages gain nothing from a GPU, and their minutes are for one core.
-    "cuda": _CUDA,
-    # The minutes are for one core with bfloat16.
+    # The bundled weights. The minutes are for one core with bfloat16.
     "cpu": {
         "surface_autoencoder": Stage(Schedule(28, 16, 3e-3)),
-        "surface_denoiser": Stage(Schedule(75, 128, 1.5e-3), examples=8),
-        "surface_estimators": Stage(Schedule(1, 64, 2e-3, 0.3), examples=1500),
-        **_regularization("surface", Schedule(6, 128, 3e-4, steps=900), 2000, _C_RATIO),
+        "surface_denoiser": Stage(Schedule(105, 128, 1.5e-3), examples=6),
+        "surface_estimators": Stage(Schedule(0.1, 48, 2e-3, 0.3, steps=100), examples=600),
+        **_regularization("surface", Schedule(4, 128, 3e-4, steps=600), 2600, _C_RATIO),
         **_PARTS,
     },
-    # The paper's table. It adds priors to a pack that the cuda recipe has made.
-    "ablations": {
-        "surface_denoiser": _CUDA["surface_denoiser"],
-        **_ablations(Schedule(0.2, 1024, 3e-4, steps=400), 6000),
-    },
+    # The part stages gain little from a GPU, and are the same.
+    "cuda": _CUDA,
+    # The paper's table. It adds priors to a finished pack.
+    "ablations": _ablations(Schedule(1.5, 128, 3e-4, steps=200), 800),
     # These two belong to no pack: their results go in weights/checker and weights/prompts.
     "checker": {
         "checker_stress": Stage(Schedule(0.1, 256, 4e-3, 1, steps=1200), examples=3900),

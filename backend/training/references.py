@@ -16,7 +16,7 @@ from .solid_bank import occupancy
 from .solid_cache import SolidCache, decompress
 from .tree_cache import TreeCache, boxes
 
-_MOST_COMPARED, _MOST_FEATURES = 200, 400
+_MOST_COMPARED, _MOST_FEATURES = 200, 200
 
 
 class References(ABC):

@@ -16,7 +16,7 @@ from ..surface.denoiser import Denoiser
 from .loop import Task
 from .part_tasks import LoftTask, PriorTask, TreeTask
 from .prepare_briefs import prepare_briefs
-from .recipes import Recipe, Stage
+from .recipes import RECIPES, Recipe, Stage
 from .regularizing import Prior, to_fine_tune
 from .solid_bank import SolidBank
 from .surface_tasks import AutoencoderTask, DenoiserTask, Tables, encode_solids, fit_statistics
@@ -52,7 +52,7 @@ class Setting:
     @cached_property
     def latents(self) -> tuple[Tables, Tables]:
         """The denoiser's training and test data."""
-        copies = self.recipe["surface_denoiser"].examples
+        copies = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
         return encode_solids(self.autoencoder, self.bank, copies, False), encode_solids(
             self.autoencoder, self.bank, 2, True
         )

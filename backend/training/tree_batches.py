@@ -43,6 +43,10 @@ class TreeBatches:
     def draw(self, batch: int, test: bool, swaps: float) -> tuple[Nodes, Tensor]:
         """Resized trees and their rows. A share of top-level parts get a similar part's sub-tree."""
         trees = torch.multinomial(self.weights * (self.test == test), batch, replacement=True)
+        return self.vary(trees, swaps), trees
+
+    def vary(self, trees: Tensor, swaps: float) -> Nodes:
+        """The same, of these rows."""
         tree, column = (self.branches[trees] >= 0).nonzero().T
         own = self.branches[trees[tree], column]
         donor = self.donors[own, torch.randint_like(own, _DONORS)]
@@ -55,8 +59,8 @@ class TreeBatches:
         leaf, parent = self.nodes.leaf[rows], self.nodes.parent[rows] - shift
         rows[heads], parent[heads] = self.starts[own], heads[column == 0][tree]
         nodes = replace(self.nodes.select(rows), tree=tree[branch], parent=parent, leaf=leaf)
-        _resize(nodes, batch)
-        return nodes, trees
+        _resize(nodes, len(trees))
+        return nodes
 
 
 def _resize(nodes: Nodes, trees: int) -> None:
