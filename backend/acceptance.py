@@ -15,7 +15,7 @@ MOST_DRAWS = 16
 STEADY_DEGREES = 4.0
 """A shape that tips at less than this stands only in theory."""
 _WELL_MADE = 0.5
-_LEAST_GAIN = 1.08
+_LEAST_GAIN = 1.04
 """A smaller gain in strength could be the analysis's noise."""
 _LEAST_CHANGE = 0.004
 """Metres by which a resampled part must differ from the old one."""

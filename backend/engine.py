@@ -95,7 +95,8 @@ class Engine:
             if stronger(new.scores, before.scores):
                 return new
         raise ShapewrightError(
-            f"No stronger version of {blamed[0]} was found. Try again, or unlock more parts."
+            f"No stronger version of {blamed[0]} was found, and the physical score stays at "
+            f"{before.scores['physical']:.2f}. Try again, or resample the whole shape."
         )
 
     @torch.no_grad()

@@ -61,7 +61,9 @@ class Scorer:
             )
             if not shape.root.children:  # A surface is redrawn by this score, and its estimate is too rough.
                 (mesh,) = shape.meshes()
-                geometric = float(self.checker.surfels.score(self.checker.features_of_solid(solidify(mesh), mesh.extents)))
+                geometric = float(
+                    self.checker.surfels.score(self.checker.features_of_solid(solidify(mesh), mesh.extents))
+                )
         shape.scores |= {
             "first_frequency_hz": None,
             **scores.combined(physical, geometric, shape.scores["pieces"]),

@@ -1,5 +1,4 @@
 import importlib
-import os
 
 import pytest
 import torch
@@ -8,7 +7,7 @@ from backend.engine import Engine
 from backend.requests import Generate
 from tools.blender import PACKAGE, empty_scene, extension
 
-torch.set_num_threads(min(2, os.cpu_count()))
+torch.set_num_threads(min(2, torch.get_num_threads()))
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +49,9 @@ def preferences(bpy):
     chosen = bpy.context.preferences.addons[PACKAGE].preferences
     yield chosen
     chosen.python = chosen.pack = chosen.encoder = ""
+
+
+@pytest.fixture(scope="session")
+def frail_chair(engine):
+    chairs = [engine.generate(Generate("chair", seed=seed)) for seed in range(8)]
+    return min(chairs, key=lambda shape: shape.scores["physical"])

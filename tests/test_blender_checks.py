@@ -86,7 +86,8 @@ def test_an_edit_marks_the_scores_stale(api, bpy, root, edit, own):
     assert not api.check(members)[0]["shapewright_stale"]
 
 
-def test_fix_improves_the_score_and_resampling_drops_what_it_outdates(api, bpy, root):
+def test_fix_improves_the_score_and_resampling_drops_what_it_outdates(api, bpy, frail_chair):
+    (root,) = api.generate("chair", seed=frail_chair.seed)
     before = api.check([root])[0]["shapewright_physical"]
     assert bpy.ops.shapewright.fix() == {"FINISHED"}
     assert root["shapewright_physical"] > before and not root["shapewright_stale"]

@@ -4,6 +4,7 @@ import pytest
 from helpers import command
 
 from backend.files.shape_json import to_json
+from backend.files.writing import write
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +42,9 @@ def test_check_goes_on_past_a_bad_file(folder, chair):
     )
 
 
-def test_fix_and_vary(folder, tmp_path):
-    assert "safety factor" in command("fix", folder / "chair_parts_0003.json", "--out", tmp_path).stdout
+def test_fix_and_vary(folder, frail_chair, tmp_path):
+    source = write(frail_chair, tmp_path / "frail").with_suffix(".json")
+    assert "safety factor" in command("fix", source, "--out", tmp_path).stdout
     command("vary", folder / "chair_parts_0003.glb", "--out", tmp_path)
     varied = json.loads((tmp_path / "chair_parts_0003_varied_0000.json").read_bytes())
     assert (varied["category"], varied["generator"]) == ("chair", "surface")

@@ -93,7 +93,8 @@ def test_the_base_prior_is_another_model(engine, generator):
     assert default.scores != base.scores
 
 
-def test_fixing_strengthens_a_shape_and_spares_what_is_locked(engine, chair):
+def test_fixing_strengthens_a_shape_and_spares_what_is_locked(engine, frail_chair):
+    chair = frail_chair
     before = engine.inspect(chair).scores
     spared = "chair/base" if before["weakest_part"].startswith("chair/back") else "chair/back"
     fixed = engine.fix(chair, locked=[spared])

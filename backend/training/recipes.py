@@ -71,7 +71,9 @@ _CUDA: Recipe = {
         Schedule(5, 128, 2e-3),
         {"channels": 64, "width": 128, "fine_width": 64, "decoder_depth": 3, "fine_depth": 2},
     ),
-    "surface_denoiser": Stage(Schedule(6.5, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.4}, examples=72),
+    "surface_denoiser": Stage(
+        Schedule(6.5, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.4}, examples=72
+    ),
     "surface_estimators": Stage(Schedule(0.2, 256, 2e-3, 0.3), examples=2500),
     **_regularization("surface", Schedule(1, 1024, 3e-4, steps=2000), 20_000, _C_RATIO, rounds=2),
     **_PARTS,
