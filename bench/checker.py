@@ -65,9 +65,11 @@ def real(data: str) -> None:
 def large() -> None:
     """The command, cold, on a million triangles: closed, and as an open soup in a text file."""
     torus = trimesh.creation.torus(0.5, 0.1, 1000, 500)
-    soup = trimesh.Trimesh(
-        torus.vertices, np.random.default_rng(0).permuted(torus.faces[50:], axis=1), process=False
-    )
+    random = np.random.default_rng(0)
+    faces = np.concatenate(
+        [torus.faces[:-1], [[0, 250_000, 400_000]]]
+    )  # A stray sheet keeps it from being mended.
+    soup = trimesh.Trimesh(torus.vertices, random.permuted(faces[50:], axis=1), process=False)
     with tempfile.TemporaryDirectory() as folder:
         for name, mesh in (("closed.glb", torus), ("closed.stl", torus), ("open.obj", soup)):
             mesh.export(Path(folder) / name)

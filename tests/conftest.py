@@ -55,3 +55,11 @@ def preferences(bpy):
 def frail_chair(engine):
     chairs = [engine.generate(Generate("chair", seed=seed)) for seed in range(8)]
     return min(chairs, key=lambda shape: shape.scores["physical"])
+
+
+@pytest.fixture(scope="session")
+def legged_chair(engine):
+    chairs = (engine.generate(Generate("chair", seed=seed)) for seed in range(30))
+    return next(
+        shape for shape in chairs if {"chair/base/leg_4", "chair/back/top_rail"} < set(shape.root.paths())
+    )

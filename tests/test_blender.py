@@ -33,9 +33,10 @@ def test_the_zip_is_valid_and_enabling_loads_no_backend(bpy, tmp_path):
     assert not [name for name in sys.modules if name.startswith(f"{PACKAGE}.backend")]
 
 
-def test_a_shape_arrives_at_the_cursor_as_the_engine_made_it(api, bpy, chair):
+def test_a_shape_arrives_at_the_cursor_as_the_engine_made_it(api, bpy, legged_chair):
+    chair = legged_chair
     bpy.context.scene.cursor.location = (1, 2, 3)
-    bpy.ops.shapewright.generate(category="chair", seed=3)
+    bpy.ops.shapewright.generate(category="chair", seed=chair.seed)
     root = bpy.context.object
     parts = api.parts_of(root)
     assert [obj["shapewright_path"] for obj in parts.values()] == list(chair.root.paths())
@@ -88,7 +89,8 @@ def test_the_users_work_survives_resampling(api, bpy, root):
     assert all(collection.all_objects for collection in bpy.data.collections)
 
 
-def test_resampling_follows_moved_duplicated_and_deleted_parts(api, bpy, root):
+def test_resampling_follows_moved_duplicated_and_deleted_parts(api, bpy, legged_chair):
+    (root,) = api.generate("chair", seed=legged_chair.seed)
     back = api.parts_of(root)["chair/back"]
     lowest = points(below(api, root, "chair/back"))[:, 2].min()
     back.location.z += 0.5

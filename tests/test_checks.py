@@ -86,6 +86,8 @@ def test_what_cannot_be_scored_says_why(monkeypatch):
         score([Mesh(cube.vertices * np.nan, cube.faces)])
     with pytest.raises(ShapewrightError, match="no material 'cheese'"):
         Check("cheese")
+    with pytest.raises(ShapewrightError, match="30,000 separate shells"):
+        score([Mesh(np.random.default_rng(0).random((90_000, 3)), np.arange(90_000).reshape(-1, 3))])
     monkeypatch.setattr(body, "MOST_FACES", 10)
     with pytest.raises(ShapewrightError, match="over the limit"):
         score([cube])

@@ -131,6 +131,10 @@ def test_a_pack_is_regularized_beside_its_control(work, tmp_path, monkeypatch):
     own = Workspace(
         shutil.copytree(work, tmp_path / "work", ignore=shutil.ignore_patterns("pack", "*.checkpoint")), None
     )
+    with pytest.raises(ShapewrightError, match="other categories"):
+        run.train(own, pack, "trial", ["surface_control"], torch.device("cpu"))
+    own.solids.categories = Denoiser.load(pack).config.categories
+    own.solids.category[:] = own.solids.categories.index("table")
     run.train(own, pack, "trial", list(recipe)[1:], torch.device("cpu"))
     before, base, regularized = (
         Denoiser.load(BUNDLED),
@@ -198,7 +202,7 @@ def test_a_chair_is_named_down_to_its_leaves():
     base = group("", [*legs, Part("", box((0, 0.2, 0.2), (0.36, 0.02, 0.02)))])
     back = group("", [*uprights, Part("", box((0, 0.2, 0.88), (0.44, 0.03, 0.06)))])
     parts = naming.chair(
-        Source(0, group("", [base, Part("", box((0, 0, 0.425), (0.45, 0.45, 0.05))), back]), [], False)
+        Source(0, "", group("", [base, Part("", box((0, 0, 0.425), (0.45, 0.45, 0.05))), back]), [], False)
     )
     assert {part.label: [leaf.label for leaf in part.children] for part in parts} == {
         "base": ["leg"] * 4 + ["stretcher"],

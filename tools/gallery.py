@@ -17,7 +17,7 @@ def main(generator: str, *categories: str) -> None:
             empty_scene()
             roots = api.generate(category, generator=generator, count=COLUMNS * ROWS)
             studio.arrange([roots[start : start + COLUMNS] for start in range(0, len(roots), COLUMNS)])
-            studio.render(Path(f"docs/images/{generator}_{category}.jpg"), COLUMNS, ROWS, 200)
+            studio.render(Path(f"docs/images/{generator}_{category}.jpg"), COLUMNS, ROWS, 170)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def render(path: Path, columns: int, rows: int, cell_pixels: int = 220) -> None:
     scene.camera = bpy.context.object
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", max(columns, rows * _CELL_HEIGHT)
 
-    scene.render.engine, scene.cycles.samples, scene.cycles.max_bounces = "CYCLES", 12, 3
+    scene.render.engine, scene.cycles.samples, scene.cycles.max_bounces = "CYCLES", 6, 2
     scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = "FAST", "BALANCED"
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = (

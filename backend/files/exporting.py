@@ -13,7 +13,7 @@ from ..checks.materials import MATERIALS
 from ..errors import ShapewrightError
 from ..geometry import solids
 from ..geometry.box import Box
-from ..geometry.mesh import Mesh, concatenate
+from ..geometry.mesh import Mesh
 from ..parts.joinery import Boxes
 from ..shape import Part, Shape
 from .reading import Y_UP_TO_Z_UP

@@ -4,8 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from ..errors import ShapewrightError
 from .mesh import Mesh, surface_area
 
+MOST_SHELLS = 20_000
 _LARGEST_HOLES = 0.3
 
 
@@ -64,6 +66,10 @@ def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
         shell = components(len(faces), _sharing_edges(mesh) // 3)
     else:
         shell = components(len(mesh.vertices), faces[:, [0, 1, 1, 2]].reshape(-1, 2))[faces[:, 0]]
+    if (count := np.count_nonzero(np.bincount(shell))) > MOST_SHELLS:
+        raise ShapewrightError(
+            f"{count:,} separate shells is over the limit of {MOST_SHELLS:,}. Remesh it first."
+        )
     order = np.argsort(shell, kind="stable")
     groups = np.split(faces[order], np.flatnonzero(np.diff(shell[order])) + 1)
     return [compact(mesh.vertices, group) for group in groups]

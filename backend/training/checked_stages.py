@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..checks.estimators import LEAF_CHANNELS, Estimators
 from ..checks.geometric import SurfelNetwork
 from ..checks.physical import StressNetwork
+from ..errors import ShapewrightError
 from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
 from ..prompts.reader import Reader
@@ -64,9 +65,10 @@ def _surface_fine_tune(at: Setting, stage: Stage) -> Task:
         task.pool = surface_pool.draw_pool(
             at.autoencoder, network, estimators, task.data, stage.examples, stage.pool
         )
-        if task.pool:
-            spread = float(network.standardize(next(iter(task.pool.values())).latents).std())
-            network.config.weighting["sigma_reg"] = round(spread, 3)
+        if not task.pool:
+            raise ShapewrightError("No sample passed the checker. Train the denoiser for longer first.")
+        spread = float(network.standardize(next(iter(task.pool.values())).latents).std())
+        network.config.weighting["sigma_reg"] = round(spread, 3)
 
     task.variant = stage.variant
     return Regularized(task, refill, stage.pool.rounds) if stage.examples else task

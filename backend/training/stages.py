@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from ..errors import ShapewrightError
 from ..parts.loft_prior import LoftPrior
 from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
@@ -61,7 +62,15 @@ class Setting:
         """A denoiser as it was before any fine-tuning, which is kept since the control replaces it."""
         if not kind.path(self.work.folder, "pretrained").exists():
             kind.load(self.pack).save(self.work.folder, "pretrained")
-        return to_fine_tune(kind.load(self.work.folder, self.device, "pretrained"), stage.config)
+        network = kind.load(self.work.folder, self.device, "pretrained")
+        if (
+            network.config.categories
+            != (self.work.solids if kind is Denoiser else self.work.trees).categories
+        ):
+            raise ShapewrightError(
+                f"{self.pack} was trained on other categories than {self.work.folder} holds."
+            )
+        return to_fine_tune(network, stage.config)
 
 
 def _surface_autoencoder(at: Setting, stage: Stage) -> Task:
