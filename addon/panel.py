@@ -73,11 +73,13 @@ class Main(_Side, bpy.types.Panel):
         elif ready:
             button = _button(layout, context, "shapewright.generate", settings.GenerateOptions, "ADD")
             button.category, button.image = chosen.category, chosen.picture.name if chosen.picture else ""
-            if (chosen.prompt or chosen.picture or chosen.part_prompt) and not environment.has_encoder():
-                _paragraph(
-                    layout, context, f"Prompts need a download of {environment.ENCODER_DOWNLOAD}, once."
+            prompted = chosen.prompt or chosen.picture or chosen.part_prompt
+            if prompted and not (runner.WORKER.has_encoder or environment.has_encoder()):
+                layout.operator(
+                    "shapewright.get_encoder",
+                    text=f"Get Prompt Encoder ({environment.ENCODER_DOWNLOAD})",
+                    icon="IMPORT",
                 )
-                layout.operator("shapewright.get_encoder", icon="IMPORT")
         else:
             layout.operator("shapewright.set_up", icon="IMPORT")
 

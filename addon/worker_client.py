@@ -20,6 +20,8 @@ class Worker:
         self.process: subprocess.Popen[bytes] | None = None
         self.device = ""
         """Where the last request ran."""
+        self.has_encoder = False
+        """Whether it has read a prompt."""
         self._python = ""
         self._received = bytearray()
         self._errors: IO[bytes]
@@ -61,7 +63,7 @@ class Worker:
             ) from error
         if "error" in reply:
             raise ShapewrightError(reply["error"])
-        self.device = reply["device"]
+        self.device, self.has_encoder = reply["device"], self.has_encoder or reply["has_encoder"]
         return reply["result"]
 
     def stop(self) -> None:

@@ -53,7 +53,11 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             result["marks"] = {name: shape_json.encoded(array, "<f4") for name, array in marks.items()}
         case unknown:
             raise ShapewrightError(f"The worker has no action {unknown!r}.")
-    return {"result": result, "device": devices.describe(engine.device)}
+    return {
+        "result": result,
+        "device": devices.describe(engine.device),
+        "has_encoder": "encoder" in vars(engine.prompter),
+    }
 
 
 def _placed(records: list[dict[str, Any]]) -> list[Mesh]:

@@ -32,8 +32,9 @@ def in_python(engine: Engine) -> list[str]:
     return [
         seconds(lambda seed: engine.generate(Generate("chair", "parts", seed)), 15),
         seconds(lambda seed: engine.resample(chair, Resample(["chair/back"], seed)), 15),
-        seconds(lambda seed: engine.generate(Generate("chair", "surface", seed)), 7),
-        seconds(lambda _: engine.check(surface.meshes()), 5),
+        seconds(lambda seed: engine.generate(Generate("chair", "surface", seed)), 3),
+        seconds(lambda _: engine.check(surface.meshes()), 3),
+        seconds(lambda seed: engine.generate(Generate("chair", seed=seed, prompt=f"chair number {seed}")), 5),
     ]
 
 
@@ -50,10 +51,16 @@ def in_blender() -> list[str]:
         api.parts_of(root)["chair/back"].select_set(True)
         row.append(seconds(lambda seed: operators.resample(seed=seed), 15))
         row.append(
-            seconds(lambda seed: operators.generate(category="chair", generator="surface", seed=seed), 7)
+            seconds(lambda seed: operators.generate(category="chair", generator="surface", seed=seed), 3)
         )
         api.generate("chair", generator="surface", seed=FIRST_SEED)
-        return [*row, seconds(lambda _: operators.check(), 5)]
+        row.append(seconds(lambda _: operators.check(), 3))
+        return [
+            *row,
+            seconds(
+                lambda seed: operators.generate(category="chair", seed=seed, prompt=f"chair number {seed}"), 5
+            ),
+        ]
 
 
 def on_the_command_line(engine: Engine, folder: Path) -> list[str]:
@@ -70,13 +77,17 @@ def on_the_command_line(engine: Engine, folder: Path) -> list[str]:
     )
     resample = ("resample", chair.with_suffix(".json"), "--part", "chair/back")
     return [
-        seconds(lambda seed: run("generate", "chair", "--seed", seed, "--out", folder), 3),
-        seconds(lambda seed: run(*resample, "--seed", seed, "--out", folder), 3),
+        seconds(lambda seed: run("generate", "chair", "--seed", seed, "--out", folder), 1),
+        seconds(lambda seed: run(*resample, "--seed", seed, "--out", folder), 1),
         seconds(
             lambda seed: run("generate", "chair", "--generator", "surface", "--seed", seed, "--out", folder),
-            3,
+            1,
         ),
-        seconds(lambda _: run("check", surface), 3),
+        seconds(lambda _: run("check", surface), 1),
+        seconds(
+            lambda seed: run("generate", "--prompt", "a chair", "--seed", seed, "--out", folder / "prompted"),
+            1,
+        ),
     ]
 
 
@@ -86,7 +97,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         columns = in_python(engine), in_blender(), on_the_command_line(engine, Path(folder))
     print("| seconds | Python, warm | Blender operator, warm | command line, cold |\n|---|---|---|---|")
-    names = ("a part chair", "resampling its back", "a surface chair", "checking that surface")
+    names = (
+        "a part chair",
+        "resampling its back",
+        "a surface chair",
+        "checking that surface",
+        "a part chair from new words",
+    )
     for row in zip(names, *columns, strict=True):
         print(f"| {' | '.join(row)} |")
 
