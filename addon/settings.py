@@ -76,7 +76,7 @@ class GenerateOptions:
         name="Prior",
         description="Which weights draw the shape",
         items=[
-            ("regularized", "Regularized", "Taught by the checker too; fewer shapes are broken"),
+            ("regularized", "Regularized", "Taught by the data and by the checker"),
             ("base", "Base", "Taught by the data alone, for comparison"),
         ],
     )

@@ -129,10 +129,11 @@ def test_materials_scale_as_their_constants_do(engine):
 
 def test_damage_lowers_the_geometric_score(engine):
     whole = table_meshes(0.05)
-    stump = block((0.5, 0.3, 0.55), (0.05, 0.05, 0.3))
+    snapped = [block((0.5, 0.3, z), (0.05, 0.05, 0.3)) for z in (0.15, 0.56)]
     floaters = [block((x, 0.1, 0.3 + x / 4), (0.05, 0.04, 0.06), (x, 1, 0)) for x in (-0.3, 0.1, 0.3)]
     good, *bad = (
-        engine.check(each)["geometric"] for each in (whole, [*whole[:3], stump, whole[4]], whole + floaters)
+        engine.check(each)["geometric"]
+        for each in (whole, [*whole[:3], *snapped, whole[4]], whole + floaters)
     )
     assert good > 0.5 > max(bad)
 

@@ -84,7 +84,7 @@ def test_only_thin_members_are_thickened():
 
 def test_the_field_reproduces_a_plane_and_its_contour_closes_at_the_walls():
     heights = (torch.arange(16) + 0.5) / 16
-    values = field.evaluate((100 * (0.4 - heights)).expand(16, 16, 16), 40).numpy()
+    values = field.evaluate((100 * (0.4 - heights)).expand(1, 16, 16, 16), 40)[0].numpy()
     mesh = meshing.contour(values)
     assert mesh.bounds == pytest.approx(np.array([[0, 0, 0], [1, 1, 0.4]]), abs=0.003)
     assert to_manifold(mesh).volume() == pytest.approx(0.4, rel=0.02)
