@@ -1,6 +1,9 @@
 """Build, test or show Shapewright. Needs only the standard library.
 
 python build.py          writes dist/shapewright-VERSION.zip
+python build.py offline PLATFORM [PYTHON]
+                         a zip with the CPU libraries in it: windows-x64, macos-arm64 or linux-x64,
+                         for Blender's Python, 3.11 (the default) or 3.13
 python build.py demo     makes .venv, and writes out/demo.blend and out/demo.png
 python build.py test     makes .venv, and runs the tests; further arguments go to pytest
 python build.py prompts  adds the optional text and image encoder to .venv (813 MB); test does this too
@@ -14,6 +17,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -25,6 +29,7 @@ EXTENSION = (
     "__init__.py",
     "blender_manifest.toml",
     "pyproject.toml",
+    "pins.txt",
     "LICENSE",
     "addon/*.py",
     "backend/**/*.py",
@@ -32,6 +37,11 @@ EXTENSION = (
     "backend/textures/*",
     "weights/*/*",
 )
+PLATFORMS = {
+    "windows-x64": ["win_amd64"],
+    "macos-arm64": ["macosx_14_0_arm64"],
+    "linux-x64": [f"manylinux_2_{minor}_x86_64" for minor in range(28, 16, -1)] + ["manylinux2014_x86_64"],
+}
 
 
 def build_zip(folder: Path = ROOT / "dist") -> Path:
@@ -43,6 +53,29 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
         for file in sorted(file for pattern in EXTENSION for file in ROOT.glob(pattern)):
             archive.write(file, file.relative_to(ROOT))
     return path
+
+
+def build_offline_zip(platform: str = "", python: str = "3.11", folder: Path = ROOT / "dist") -> Path:
+    """The extension with every wheel that Set Up needs for the CPU."""
+    if platform not in PLATFORMS or python not in BPY_PYTHONS:
+        sys.exit(f"Name one of {', '.join(PLATFORMS)}, then perhaps one of {', '.join(BPY_PYTHONS)}.")
+    # pip would judge each condition by the Python that it runs in.
+    unwanted = 'python_version != "3.11"' if python == "3.11" else 'python_version == "3.11"'
+    lines = (ROOT / "pins.txt").read_text("utf-8").splitlines()
+    pins = [line.partition(";")[0] for line in lines if not line.startswith("#") and unwanted not in line]
+    options = ["--no-deps", "--only-binary", ":all:", "--python-version", python]
+    options += [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    if platform == "linux-x64":  # PyPI's is for CUDA.
+        pins = [f"{pin}+cpu" if pin.startswith("torch==") else pin for pin in pins]
+        options += ["--extra-index-url", "https://download.pytorch.org/whl/cpu"]
+    with tempfile.TemporaryDirectory() as temporary:
+        run(sys.executable, "-m", "pip", "download", "--dest", temporary, *options, *pins)
+        plain = build_zip(Path(temporary))
+        with zipfile.ZipFile(plain, "a") as archive:
+            for wheel in sorted(Path(temporary).glob("*.whl")):
+                archive.write(wheel, f"libraries/{wheel.name}")
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.move(plain, folder / f"{plain.stem}-{platform}-python{python}.zip"))
 
 
 def find_python() -> list[str]:
@@ -63,13 +96,14 @@ def find_python() -> list[str]:
 
 
 def install() -> None:
-    """Make .venv, unless it was made from this very pyproject.toml."""
-    stamp, project = VENV / "installed-from.toml", (ROOT / "pyproject.toml").read_bytes()
+    """Make .venv, unless it was made from these very requirements."""
+    stamp = VENV / "installed-from.txt"
+    project = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "pins.txt"))
     if stamp.exists() and stamp.read_bytes() == project:
         return
     if not PYTHON.exists():
         run(*find_python(), "-m", "venv", VENV)
-    run(PYTHON, "-m", "pip", "install", "--editable", ".[pinned,blender,dev]")
+    run(PYTHON, "-m", "pip", "install", "--constraint", "pins.txt", "--editable", ".[pinned,blender,dev]")
     stamp.write_bytes(project)
 
 
@@ -84,11 +118,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("target", nargs="?", default="zip", choices=("zip", "demo", "test", "prompts"))
+    parser.add_argument(
+        "target", nargs="?", default="zip", choices=("zip", "offline", "demo", "test", "prompts")
+    )
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.target == "zip":
-        print(build_zip())
+    if arguments.target in ("zip", "offline"):
+        print(build_zip() if arguments.target == "zip" else build_offline_zip(*arguments.rest[:2]))
         return
     install()
     if arguments.target != "demo":

@@ -2,10 +2,28 @@
 
 import bpy
 
-from . import command, operators, overlay, panel, preferences, runner, scores, settings
+from . import (
+    command,
+    file_operators,
+    gpu_memory,
+    menus,
+    operators,
+    overlay,
+    panel,
+    preferences,
+    runner,
+    scores,
+    settings,
+)
 
-_CLASSES = (preferences.Preferences, settings.Settings, *operators.CLASSES, *panel.CLASSES)
-_MODULES = (command, scores, overlay)
+_CLASSES = (
+    preferences.Preferences,
+    settings.Settings,
+    *operators.CLASSES,
+    *file_operators.CLASSES,
+    *panel.CLASSES,
+)
+_MODULES = (command, scores, overlay, menus, gpu_memory)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 

@@ -8,8 +8,9 @@ import bpy
 from bpy.types import Object
 
 from . import building, checking, pictures, stored
+from .arrivals import Arrivals
 from .errors import ShapewrightError
-from .runner import Job, Objects
+from .runner import Job, Objects, run
 
 MOST_SHAPES = 1000
 MOST_VARIANTS = 32
@@ -45,8 +46,9 @@ def vary(
 
 def _new_shapes(title: str, request: dict[str, Any], count: int, seed: int, options: dict[str, Any]) -> Job:
     options = options | {"image": pictures.path_of(options.get("image"))}
-    requests = [request | {"options": options | {"seed": each}} for each in _seeds(seed, count, MOST_SHAPES)]
-    return Job(title, requests, building.add_shapes)
+    return Arrivals(
+        title, request | {"options": options, "seeds": list(_seeds(seed, count, MOST_SHAPES))}, count
+    )
 
 
 def resample(objects: Iterable[Object], seed: int = 0, variants: int = 1, **options: Any) -> Job:
@@ -117,8 +119,12 @@ def show_variant(root: Object, index: int) -> Objects:
     """Swap in one of the variants from the last resampling. The index wraps around."""
     if stored.VARIANTS not in root:
         raise ShapewrightError(f"{root.name} has no variants. Resample it with more than one.")
-    shapes = stored.load(root, stored.VARIANTS)["shapes"]
-    replaced = building.replace_parts(root, shapes[index % len(shapes)])
+    shapes = stored.load(root, stored.VARIANTS).get("shapes")
+    if not shapes or not isinstance(shapes, list):
+        raise ShapewrightError(f"The variants of {root.name} are damaged.")
+    # The worker refuses what has been tampered with, such as a mesh that would crash Blender.
+    request = {"action": "verify", "shape": shapes[index % len(shapes)], "options": {}}
+    replaced = run(Job("Showing", [request], lambda results: building.replace_parts(root, results[0])))
     root[stored.VARIANT] = [index % len(shapes), len(shapes)]
     building.select(replaced)
     return replaced
@@ -140,7 +146,7 @@ def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
         "shapes": [stored.read_shape(root) for root in roots],
         "options": {"share": share, "seed": seed},
     }
-    return Job("Blending", [request], building.add_shapes)
+    return Arrivals("Blending", request)
 
 
 def _seeds(first: int, count: int, most: int) -> range:

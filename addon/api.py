@@ -1,24 +1,32 @@
 """Shapewright for scripts. Each call blocks, returns objects, and raises `ShapewrightError` on failure."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from bpy.types import Collection, Object
 
-from . import actions, checking, runner
+from . import actions, checking, files, runner
 from .actions import keep_variant, show_variant
 from .errors import ShapewrightError
+from .files import save_for_training
+from .furnishing import fit, mark_asset
 from .stored import parts_of, root_of
 
 __all__ = [
     "ShapewrightError",
     "blend",
     "check",
+    "export",
+    "fit",
     "fix",
     "generate",
     "keep_variant",
+    "load",
+    "mark_asset",
     "parts_of",
     "resample",
     "root_of",
+    "save_for_training",
     "show_variant",
     "vary",
 ]
@@ -67,3 +75,16 @@ def check(objects: Iterable[Object] | Collection, material: str = "pine", **opti
 def fix(shape: Object, *, seed: int = 0, **options: object) -> list[Object]:
     """The new objects of the weakest part, resampled until the shape scores better. Options: see `check`."""
     return runner.run(actions.fix([shape], seed, **options))
+
+
+def load(path: str | Path) -> Object:
+    """The root of the shape in a JSON file that the command line wrote."""
+    return runner.run(files.load(path))[0]
+
+
+def export(shape: Object, path: str | Path, *, longest: float | None = None, material: str = "pine") -> None:
+    """Write .blend, .stl (`longest` side in millimetres), .urdf (of a `material`) or StructureNet's .json."""
+    if Path(path).suffix.lower() == ".blend":
+        files.export_blend(shape, path)
+    else:
+        runner.run(files.export(shape, path, longest=longest, material=material))

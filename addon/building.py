@@ -1,6 +1,7 @@
 """Turning the worker's shapes into objects and collections."""
 
-import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -10,7 +11,6 @@ from mathutils import Matrix, Vector
 from . import materials, meshes, overlay, scores, stored
 from .errors import ShapewrightError
 
-_AISLE = 0.3
 _GROUP = "shapewright_group"
 """Marks the collections that are ours to remove."""
 
@@ -62,27 +62,51 @@ class _Builder:
             self.fill(below, child, root, number)
 
 
-def add_shapes(shapes: list[dict[str, Any]]) -> list[Object]:
-    """New shapes in a grid that starts at the 3D cursor. They become the selection."""
-    scene, columns = bpy.context.scene, math.ceil(math.sqrt(len(shapes)))
-    scale = 1 / scene.unit_settings.scale_length
-    width, depth = (max(shape["parts"][0]["box"][index] for shape in shapes) + _AISLE for index in (3, 4))
-    roots = []
-    for number, shape in enumerate(shapes):
-        builder, path = _Builder(shape), shape["parts"][0]["path"]
-        root = builder.add(path, bpy.context.collection)
-        root.location = scene.cursor.location + scale * Vector(
-            (number % columns * width, number // columns * depth, 0)
-        )
-        root.scale, root.empty_display_type, root.empty_display_size = (scale,) * 3, "PLAIN_AXES", 0.4
-        builder.fill(path, root, root)
-        stored.store_shape(root, shape)
-        roots.append(root)
-    select(roots)
+def add_shape(shape: dict[str, Any], place: Vector) -> Object:
+    """The root of a new shape, which has no scores yet."""
+    builder, path = _Builder(shape), shape["parts"][0]["path"]
+    root = builder.add(path, bpy.context.collection)
+    root.location, root.scale = place, (1 / bpy.context.scene.unit_settings.scale_length,) * 3
+    root.empty_display_type, root.empty_display_size = "PLAIN_AXES", 0.4
+    builder.fill(path, root, root)
+    stored.store_shape(root, shape)
+    return root
+
+
+def store_scores(roots: dict[Object, dict[str, Any]]) -> None:
+    """For new shapes, all at once, since it takes an update of the whole scene."""
+    if roots:
+        bpy.context.view_layer.update()
+        children = stored.children_by_parent()
+        for root, own in roots.items():
+            scores.store(root, own, children)
+
+
+def collection_of(root: Object) -> Collection | None:
+    """The one that was made for a shape of parts, unless that has left it."""
+    return next((each for each in root.users_collection if _GROUP in each and root.type == "EMPTY"), None)
+
+
+def remove(roots: list[Object]) -> None:
+    """Delete shapes. The user's own objects that hang on them stay where they are."""
     children = stored.children_by_parent()
-    for root, shape in zip(roots, shapes, strict=True):
-        scores.store(root, shape["scores"], children)
-    return roots
+    parts = [obj for root in roots for obj in stored.parts_of(root, children).values()]
+    for guest in {child for obj in parts for child in children[obj]} - set(parts):
+        guest.parent, guest.matrix_world = None, guest.matrix_world.copy()
+    with _tidied(parts):
+        bpy.data.batch_remove(parts)
+
+
+@contextmanager
+def _tidied(objects: list[Object]) -> Iterator[None]:
+    """Afterwards, remove the meshes and our collections that these had, if nothing else uses them."""
+    old_meshes = {obj.data for obj in objects if obj.type == "MESH"}
+    old_collections = dict.fromkeys(collection for obj in objects for collection in obj.users_collection)
+    yield
+    bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
+    for collection in reversed(old_collections):
+        if not collection.objects and not collection.children and _GROUP in collection:
+            bpy.data.collections.remove(collection)
 
 
 def targets_of(root: Object, shape: dict[str, Any]) -> dict[str, list[Object]]:
@@ -101,19 +125,13 @@ def replace_parts(root: Object, shape: dict[str, Any]) -> list[Object]:
     targets, builder, children = targets_of(root, shape), _Builder(shape), stored.children_by_parent()
     everyone = [obj for objects in targets.values() for obj in objects]
     builder.materials = {obj[stored.LABEL]: obj.active_material for obj in everyone if _has_own_material(obj)}
-    old_meshes = {obj.data for obj in everyone if obj.type == "MESH"}
-    old_collections = dict.fromkeys(collection for obj in everyone for collection in obj.users_collection)
-
-    results = [_replace(builder, root, path, members, children) for path, members in targets.items()]
+    with _tidied(everyone):
+        results = [_replace(builder, root, path, members, children) for path, members in targets.items()]
     stored.store_shape(root, shape)
     bpy.context.view_layer.update()
     overlay.forget(root.session_uid)
     weakest = [shape["scores"]["weakest_part"]] if "weakest_part" in shape["scores"] else []
     scores.store(root, shape["scores"], weakest=weakest)
-    bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
-    for collection in reversed(old_collections):
-        if not collection.objects and not collection.children and _GROUP in collection:
-            bpy.data.collections.remove(collection)
     return results
 
 
@@ -122,7 +140,7 @@ def _replace(
 ) -> Object:
     """The target's object survives, with its modifiers, unless it turns from leaf to group or back."""
     old = new = members[0]
-    name, order = old.name, stored.load(old, stored.PART).get("order", 0)
+    name, order = old.name, stored.order_of(old)
     guests = {
         child: stored.matrix_within(obj, root) @ child.matrix_parent_inverse
         for obj in members

@@ -1,12 +1,14 @@
 """`blender -c shapewright ...`: the command line, run in the worker's Python."""
 
+import argparse
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import bpy
 
-from . import environment, preferences
+from . import api, building, environment, preferences
 from .errors import ShapewrightError
 
 # The working directory stays the user's, so that relative paths mean what they typed.
@@ -17,12 +19,33 @@ _handles: list[Any] = []
 def run(arguments: list[str]) -> int:
     """The exit status."""
     try:
+        if arguments[:1] == ["export"] and (asked := _export_options(arguments[1:])).format == "blend":
+            return _export_blends(asked.shapes, asked.out)
         return subprocess.call(
             [environment.require_python(), "-E", "-s", "-c", _START, preferences.ROOT, *arguments]
         )
     except (ShapewrightError, OSError) as error:
         print(f"shapewright: {error}", file=sys.stderr)
         return 1
+
+
+def _export_options(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--format")
+    parser.add_argument("--out", type=Path, default=Path())
+    options, shapes = parser.parse_known_args(arguments)
+    options.shapes = shapes
+    return options
+
+
+def _export_blends(shapes: list[str], out: Path) -> int:
+    """Only Blender can write this format."""
+    for shape in map(Path, shapes):
+        root = api.load(shape.absolute())
+        api.export(root, path := out / f"{shape.stem}.blend")
+        building.remove([root])
+        print(path)
+    return 0
 
 
 def register() -> None:

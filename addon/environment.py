@@ -1,6 +1,7 @@
 """Finding, or building, the Python in which the worker runs."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -11,12 +12,12 @@ from pathlib import Path
 
 import bpy
 
-from . import preferences
+from . import preferences, torch_builds
 from .errors import ShapewrightError
 from .processes import last_words, launch
 
-DOWNLOAD = "about 3 GB" if sys.platform == "linux" else "about 250 MB"
-_MODULES = ("torch", "scipy", "skimage", "trimesh", "manifold3d", "safetensors", "cholespy")
+_MODULES = ("torch", "scipy", "skimage", "trimesh", "manifold3d", "safetensors", "cholespy", "greenlet")
+_PINS, _WHEELS = preferences.ROOT / "pins.txt", preferences.ROOT / "libraries"
 ENCODER_DOWNLOAD = "813 MB"
 
 
@@ -33,11 +34,20 @@ def _running_python_will_do() -> bool:
     return all(find_spec(name) for name in _MODULES)
 
 
-@cache
-def _libraries(extra: str = "") -> list[str]:
-    project = tomllib.loads((preferences.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = project["optional-dependencies"]
-    return extras[extra] if extra else project["dependencies"] + extras["pinned"]
+def _pins() -> str:
+    return _PINS.read_text("utf-8")
+
+
+def _wheels_included() -> bool:
+    """Whether this is a per-platform zip for this Python."""
+    return any(_WHEELS.glob(f"torch-*-cp{sys.version_info.major}{sys.version_info.minor}-*.whl"))
+
+
+def download() -> str:
+    """What Set Up will fetch."""
+    if _wheels_included():
+        return "they are included"
+    return f"a download of about {'3 GB, for CUDA' if torch_builds.build().startswith('cu') else '300 MB'}"
 
 
 def has_encoder() -> bool:
@@ -49,7 +59,7 @@ def find_python() -> str | None:
     """The preference, else what Set Up built, else the running Python if it has the libraries."""
     if chosen := preferences.current().python:
         return bpy.path.abspath(chosen)
-    if (ready := _folder() / "ready").exists() and ready.read_text("utf-8") == " ".join(_libraries()):
+    if (ready := _folder() / "ready").exists() and ready.read_text("utf-8") == _pins():
         return str(_own_python())
     return sys.executable if _running_python_will_do() else None
 
@@ -65,33 +75,65 @@ def require_python() -> str:
 
 def set_up() -> "Installation":
     """Build the environment in the user's folder, or bring it up to date."""
-    steps = [[sys.executable, "-m", "venv", str(_folder())], _pip(str(_own_python()), _libraries())]
-    if not (_folder() / "ready").exists():
-        steps[0].insert(-1, "--clear")
-    return Installation(steps, _folder() / "ready", " ".join(_libraries()))
+    source = (
+        ["--no-index", "--find-links", str(_WHEELS)] if _wheels_included() else torch_builds.pip_options()
+    )
+    # It is kept if it was whole and is for this Python, since it may hold gigabytes that are still right.
+    config = _folder() / "pyvenv.cfg"
+    kept = (_folder() / "ready").exists() and f"version = {platform.python_version()}" in config.read_text(
+        "utf-8"
+    )
+    steps = [
+        [sys.executable, "-m", "venv", *([] if kept else ["--clear"]), str(_folder())],
+        _pip(str(_own_python()), [*source, "--requirement", str(_PINS)]),
+    ]
+    if not _wheels_included():
+        _require_online()
+    return Installation(steps, _folder() / "ready", _pins())
+
+
+def _require_online() -> None:
+    if not bpy.app.online_access:
+        raise ShapewrightError("This has to download. Turn on Allow Online Access, in Preferences > System.")
 
 
 def get_encoder() -> "Installation":
     """Add the encoder's libraries to the worker's Python, and fetch its weights unless a folder is named."""
-    python = require_python()
-    steps = [_pip(python, _libraries("prompts")), [python, "-E", "-s", "-m", "backend", "get-encoder"]]
+    _require_online()
+    python, project = (
+        require_python(),
+        tomllib.loads((preferences.ROOT / "pyproject.toml").read_text("utf-8")),
+    )
+    steps = [
+        _pip(python, project["project"]["optional-dependencies"]["prompts"]),
+        [python, "-E", "-s", "-m", "backend", "get-encoder"],
+    ]
     return Installation(
         steps[: 1 if preferences.current().encoder else 2], _folder().parent / "encoder-ready", ""
     )
 
 
 def _pip(python: str, libraries: list[str]) -> list[str]:
-    return [python, "-E", "-s", "-m", "pip", "install", "--only-binary", ":all:", *libraries]
+    return [
+        python,
+        "-E",
+        "-s",
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        "--only-binary",
+        ":all:",
+        *libraries,
+    ]
 
 
 class Installation:
-    """Runs commands that download, one at a time, and then writes a mark. Safe to interrupt and repeat."""
+    """Runs commands, one at a time, and then writes a mark. Safe to interrupt and repeat."""
+
+    changed_scene = False
 
     def __init__(self, steps: list[list[str]], mark: Path, words: str) -> None:
-        if not bpy.app.online_access:
-            raise ShapewrightError(
-                "This has to download. Turn on Allow Online Access, in Preferences > System."
-            )
         self._log = Path(bpy.utils.extension_path_user(preferences.PACKAGE, create=True)) / "set-up.log"
         self._log.write_bytes(b"")
         mark.unlink(missing_ok=True)
@@ -107,9 +149,11 @@ class Installation:
     @property
     def progress(self) -> tuple[float, str]:
         """The share done, as far as is known, and the log's last line."""
-        words = last_words(self._log.read_bytes()) or "Setting up"
-        counted = re.match(r"(\d+) of (\d+) MB", words)
-        return int(counted[1]) / int(counted[2]) if counted else 0.1 if self._steps else 0.5, words
+        log = self._log.read_bytes()
+        words = last_words(log) or "Setting up"
+        if counted := re.match(r"(\d+) of (\d+) MB", words):
+            return int(counted[1]) / int(counted[2]), words
+        return min(len(re.findall(rb"(?m)^(?:Collecting|Processing)", log)) / 35, 0.9), words
 
     def advance(self, seconds: float) -> bool:
         """Wait this long at most, and say whether all is done."""

@@ -25,7 +25,15 @@ def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
 
     mesh = bpy.data.meshes.new(name)
     faces = array("faces", "<i4").reshape(-1, record["corners"])
-    mesh.from_pydata(array("vertices", "<f4").reshape(-1, 3).tolist(), [], faces.tolist(), shade_flat=False)
+    vertices = array("vertices", "<f4")
+    for items, field, values, width in (
+        (mesh.vertices, "co", vertices, 3),
+        (mesh.loops, "vertex_index", faces.ravel(), 1),
+        (mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1], "i4"), 1),
+    ):
+        items.add(len(values) // width)
+        items.foreach_set(field, values)
+    mesh.update(calc_edges=True)
     mesh.set_sharp_from_angle(angle=math.radians(_SHARP_DEGREES))
     if "flat" in record:
         mesh.polygons.foreach_set("use_smooth", ~array("flat", "?"))

@@ -32,11 +32,11 @@ class Action:
         try:
             Panel.require_idle()
             self.act(context)
-        except ShapewrightError as error:
+        except (ShapewrightError, OSError) as error:
             return self.fail(error)
         return {"FINISHED"}
 
-    def fail(self, error: ShapewrightError) -> set[str]:
+    def fail(self, error: Exception) -> set[str]:
         """Show the cause."""
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
@@ -62,7 +62,7 @@ class LongAction(Action):
         try:
             Panel.require_idle()
             Panel.work, Panel.cancelled = self.begin(context), False
-        except ShapewrightError as error:
+        except (ShapewrightError, OSError) as error:
             return self.fail(error)
         self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
@@ -73,19 +73,23 @@ class LongAction(Action):
         work = Panel.work
         if work is None or Panel.cancelled:
             self.cancel(context)
-            return {"CANCELLED"}
+            return {"FINISHED" if work and work.changed_scene else "CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         done = True
         try:
             before = work.progress
-            if not (done := work.advance(0)):
+            if not (done := work.advance(0) and context.mode == "OBJECT"):
                 if work.progress != before:
                     _redraw(context)
                 return {"PASS_THROUGH"}
             work.finish()
-        except ShapewrightError as error:
-            return self.fail(error)
+        except (ShapewrightError, OSError) as error:
+            self.fail(error)
+            return {"FINISHED" if work.changed_scene else "CANCELLED"}
+        except BaseException:
+            work.cancel()  # Or its other replies would be taken for the next request's.
+            raise
         finally:
             if done:
                 self._end(context)

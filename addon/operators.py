@@ -1,9 +1,16 @@
 """The operators."""
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Context, Object, Operator
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+from bpy.types import Context, Event, Object, Operator
 
-from . import actions, building, checking, environment, runner, scores, settings, stored
+from . import actions, arrivals, building, checking, environment, furnishing, runner, scores, settings, stored
 from .errors import ShapewrightError
 from .operator_bases import Action, LongAction
 from .runner import Panel, Work
@@ -16,9 +23,7 @@ def _selection(context: Context) -> list[Object]:
 
 
 def _active_root(context: Context) -> Object:
-    if (root := stored.root_of(context.view_layer.objects.active)) is None:
-        raise ShapewrightError("Select a part of a generated shape first.")
-    return root
+    return stored.require_root(context.view_layer.objects.active)
 
 
 class Generate(LongAction, settings.GenerateOptions, Operator):
@@ -179,7 +184,7 @@ class SetUp(LongAction, Operator):
 
 
 class Cancel(Operator):
-    """Stop the work, and leave the scene as it is"""
+    """Stop the work. Shapes that have arrived stay, and nothing else changes"""
 
     bl_idname = "shapewright.cancel"
     bl_label = "Cancel"
@@ -245,7 +250,59 @@ class SelectAbove(Action, Operator):
         building.select([obj])
 
 
+class KeepSelected(Action, Operator):
+    """Keep the selected shapes, and delete the others that were generated with them"""
+
+    bl_idname = "shapewright.keep_selected"
+    bl_label = "Keep Only Selected"
+
+    def act(self, context: Context) -> None:
+        """See `Action`."""
+        arrivals.keep_only(stored.roots_of(_selection(context)))
+
+
+class Fit(Action, Operator):
+    """Scale the active shape to an exact width, depth and height"""
+
+    bl_idname = "shapewright.fit"
+    bl_label = "Fit to Size"
+
+    size: FloatVectorProperty(
+        name="Size (m)",
+        description="Width, depth and height. Zero follows the others",
+        min=0,
+        subtype="XYZ",
+        precision=3,
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        """Ask, starting from the size that it has."""
+        try:
+            self.size = furnishing.size_of(_active_root(context))
+        except ShapewrightError as error:
+            return self.fail(error)
+        return context.window_manager.invoke_props_dialog(self)
+
+    def act(self, context: Context) -> None:
+        """See `Action`."""
+        furnishing.fit(_active_root(context), self.size)
+
+
+class MarkAsset(Action, Operator):
+    """Put the active shape in this file's asset library, with a preview, tags and its scores"""
+
+    bl_idname = "shapewright.mark_asset"
+    bl_label = "Mark as Asset"
+
+    def act(self, context: Context) -> None:
+        """See `Action`."""
+        self.report({"INFO"}, f"{furnishing.mark_asset(_active_root(context)).name} is an asset")
+
+
 CLASSES = (
+    KeepSelected,
+    Fit,
+    MarkAsset,
     Generate,
     Resample,
     Blend,

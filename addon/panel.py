@@ -5,7 +5,7 @@ import textwrap
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from . import environment, preferences, runner, scores, settings, stored, verdicts
+from . import arrivals, environment, preferences, runner, scores, settings, stored, verdicts
 
 _CHARACTER_WIDTH = 7
 
@@ -63,7 +63,9 @@ class Main(_Side, bpy.types.Panel):
             row.prop(chosen, "seed")
             row.prop(chosen, "count")
         else:
-            _paragraph(layout, context, f"The models need torch, a download of {environment.DOWNLOAD}.")
+            _paragraph(
+                layout, context, f"The models need torch and other libraries: {environment.download()}."
+            )
         if runner.Panel.work:
             share, words = runner.Panel.work.progress
             row = layout.row(align=True)
@@ -82,6 +84,8 @@ class Main(_Side, bpy.types.Panel):
                 )
         else:
             layout.operator("shapewright.set_up", icon="IMPORT")
+        if arrivals.is_candidate(stored.root_of(context.view_layer.objects.active)):
+            layout.operator("shapewright.keep_selected", icon="TRASH")
 
 
 class Options(_WhenReady, bpy.types.Panel):
@@ -206,6 +210,25 @@ class CheckOptions(_WhenReady, bpy.types.Panel):
             self.layout.prop(context.scene.shapewright, name)
 
 
+class Use(_WhenReady, bpy.types.Panel):
+    """What to do with a finished shape."""
+
+    bl_idname = "SHAPEWRIGHT_PT_use"
+    bl_label = "Use"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Dimmed until a shape is active."""
+        column = self.layout.column(align=True)
+        column.active = stored.root_of(context.view_layer.objects.active) is not None
+        for name, icon in (
+            ("fit", "FULLSCREEN_ENTER"),
+            ("mark_asset", "ASSET_MANAGER"),
+            ("export", "EXPORT"),
+        ):
+            column.operator(f"shapewright.{name}", icon=icon)
+
+
 class Notes(_WhenReady, bpy.types.Panel):
     """The device and the model pack's terms."""
 
@@ -213,11 +236,12 @@ class Notes(_WhenReady, bpy.types.Panel):
     bl_label = "Model"
 
     def draw(self, context: Context) -> None:
-        """Dimmed."""
+        """Under the pack's folder."""
+        self.layout.prop(preferences.current(), "pack", text="", placeholder="Bundled pack")
         notes = self.layout.column()
         notes.active = False
         device = f"Device: {runner.WORKER.device}. " if runner.WORKER.device else ""
-        _paragraph(notes, context, device + preferences.pack_index(preferences.pack_folder())["terms"])
+        _paragraph(notes, context, device + preferences.pack_index()["terms"])
 
 
 def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:
@@ -235,4 +259,4 @@ def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:
         _button(layout, context, "shapewright.fix", settings.CheckOptions, "MODIFIER")
 
 
-CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Notes)
+CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Notes)

@@ -1,7 +1,6 @@
 """The extension's preferences, and the model pack that they choose."""
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -58,11 +57,11 @@ def pack_folder() -> Path:
     return Path(bpy.path.abspath(current().pack)) if current().pack else ROOT / "weights" / "furniture"
 
 
-@cache
-def pack_index(folder: Path) -> dict[str, Any]:
-    """The pack's categories and terms. The worker explains an unreadable pack when it is used."""
+def pack_index() -> dict[str, Any]:
+    """The chosen pack's categories and terms. The worker explains an unreadable pack when it is used."""
     try:
-        index = json.loads((folder / "pack.json").read_bytes())
-        return {"categories": dict(index["categories"]), "terms": str(index["terms"])}
-    except (OSError, ValueError, KeyError, TypeError):
+        index = json.loads((pack_folder() / "pack.json").read_bytes())
+        categories = {key: list(map(str, names)) for key, names in index["categories"].items()}
+        return {"categories": categories, "terms": str(index["terms"])}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {"categories": {}, "terms": "The model pack cannot be read."}

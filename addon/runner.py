@@ -13,7 +13,11 @@ Objects = list[bpy.types.Object]
 
 
 class Work(Protocol):
-    """Something that is under way. It changes the scene only in `finish`."""
+    """Something that is under way."""
+
+    @property
+    def changed_scene(self) -> bool:
+        """Whether it has, before `finish`."""
 
     @property
     def progress(self) -> tuple[float, str]:
@@ -43,36 +47,46 @@ class Panel:
 
 
 class Job:
-    """Requests for the worker, and what to do with all their results."""
+    """Requests for the worker, and what to do with all their results. Each request has `replies` of them."""
 
     def __init__(
-        self, title: str, requests: list[dict[str, Any]], apply: Callable[[list[Any]], Objects]
+        self,
+        title: str,
+        requests: list[dict[str, Any]],
+        apply: Callable[[list[Any]], Objects],
+        replies: int = 1,
     ) -> None:
         Panel.require_idle()
-        self._title, self._requests, self._apply = title, requests, apply
-        self._results: list[Any] = []
+        self._title, self._requests, self._apply, self._replies = title, requests, apply, replies
+        self.results: list[Any] = []
         WORKER.send(requests[0])
+
+    @property
+    def changed_scene(self) -> bool:
+        """See `Work`."""
+        return False
 
     @property
     def progress(self) -> tuple[float, str]:
         """See `Work`."""
-        done, total = len(self._results), len(self._requests)
-        return done / total, f"{self._title} {min(done + 1, total)} of {total}"
+        done, total = len(self.results), len(self._requests) * self._replies
+        words = f"{self._title} {min(done + 1, total)} of {total}"
+        return done / total, words if bpy.context.mode == "OBJECT" else "Waiting for Object Mode"
 
     def advance(self, seconds: float) -> bool:
         """See `Work`."""
-        if (result := WORKER.receive(seconds)) is not None:
-            self._results.append(result)
-            if len(self._results) == len(self._requests):
-                return True
-            WORKER.send(self._requests[len(self._results)])
-        return False
+        total = len(self._requests) * self._replies
+        if len(self.results) < total and (result := WORKER.receive(seconds)) is not None:
+            self.results.append(result)
+            if len(self.results) < total and not len(self.results) % self._replies:
+                WORKER.send(self._requests[len(self.results) // self._replies])
+        return len(self.results) == total
 
     def finish(self) -> Objects:
         """See `Work`."""
         if bpy.context.mode != "OBJECT":
             raise ShapewrightError("Shapewright works in Object Mode. The scene is unchanged.")
-        return self._apply(self._results)
+        return self._apply(self.results)
 
     def cancel(self) -> None:
         """See `Work`."""

@@ -1,7 +1,7 @@
 """The options of each action. The operators and the panel's settings share them."""
 
+import tomllib
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -17,6 +17,7 @@ from bpy.props import (
 
 from . import actions, preferences
 
+_MATERIALS = tomllib.loads((preferences.ROOT / "backend/checks/materials.toml").read_text("utf-8"))
 _PROMPT_TIP = "Describe the shape, its materials and its colours"
 
 
@@ -134,13 +135,7 @@ class CheckOptions:
     material: EnumProperty(
         name="Material",
         description="What the shape is made of, all through",
-        items=[
-            ("pine", "Pine", ""),
-            ("oak", "Oak", ""),
-            ("steel", "Steel", ""),
-            ("pla", "PLA", ""),
-            ("walnut", "Walnut", ""),
-        ],
+        items=[(name, "PLA" if name == "pla" else name.title(), "") for name in _MATERIALS],
     )
     load: FloatProperty(
         name="Load (kg)",
@@ -161,19 +156,23 @@ def values(source: Any, options: type) -> dict[str, Any]:
     return {name: getattr(source, name) for name in options.__annotations__}
 
 
+def category_items(generator: str) -> list[tuple[str, str, str]]:
+    """The menu of the chosen pack's categories, then `auto`."""
+    by_generator = preferences.pack_index()["categories"]
+    return _menu(
+        *by_generator.get(generator) or [name for key in sorted(by_generator) for name in by_generator[key]]
+    )
+
+
 @cache
-def _category_items(pack: Path, generator: str) -> list[tuple[str, str, str]]:
+def _menu(*names: str) -> list[tuple[str, str, str]]:
     """Cached, because Blender keeps no reference to the strings of a dynamic menu."""
-    by_generator = preferences.pack_index(pack)["categories"]
-    names = by_generator.get(generator) or [
-        name for key in sorted(by_generator) for name in by_generator[key]
-    ]
     items = [(name, name.replace("_", " ").title(), "") for name in dict.fromkeys(names)]
     return [*items, ("auto", "From the Prompt", "The prompt or the picture chooses the category")]
 
 
 def _categories(settings: "Settings", _: object = None) -> list[tuple[str, str, str]]:
-    return _category_items(preferences.pack_folder(), settings.generator)
+    return category_items(settings.generator)
 
 
 def _get_category(settings: "Settings") -> int:

@@ -30,6 +30,13 @@ def root_of(obj: Object | None) -> Object | None:
     return None
 
 
+def require_root(obj: Object | None) -> Object:
+    """`root_of`, or a message."""
+    if (root := root_of(obj)) is None:
+        raise ShapewrightError("Select a part of a generated shape first.")
+    return root
+
+
 def roots_of(objects: Iterable[Object]) -> list[Object]:
     """The shapes that these objects are parts of, each once."""
     return list(dict.fromkeys(root for obj in objects if (root := root_of(obj))))
@@ -61,11 +68,17 @@ def parts_of(root: Object, children: dict[Object, list[Object]] | None = None) -
             path += "_copy"
         found[path] = obj
         below = [child for child in family[obj] if PART in child and SHAPE not in child]
-        for child in sorted(below, key=lambda child: load(child, PART).get("order", 0)):
+        for child in sorted(below, key=order_of):
             visit(child, f"{path}/")
 
     visit(root, "")
     return found
+
+
+def order_of(obj: Object) -> int:
+    """A part's place among its siblings."""
+    order = load(obj, PART).get("order")
+    return order if isinstance(order, int) else 0
 
 
 def matrix_within(obj: Object, root: Object) -> Matrix:
@@ -89,7 +102,7 @@ def load(obj: Object, key: str) -> dict[str, Any]:
     """A property that holds a JSON object."""
     try:
         return dict(json.loads(obj[key]))
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise ShapewrightError(f"The property {key} of {obj.name} is missing or damaged.") from error
 
 

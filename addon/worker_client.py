@@ -1,8 +1,10 @@
 """Blender's end of the pipes to the worker."""
 
 import json
+import math
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from typing import IO, Any
 
@@ -22,6 +24,7 @@ class Worker:
         """Where the last request ran."""
         self.has_encoder = False
         """Whether it has read a prompt."""
+        self.last_used = 0.0
         self._python = ""
         self._received = bytearray()
         self._errors: IO[bytes]
@@ -32,7 +35,7 @@ class Worker:
         if self.process is None or self.process.poll() is not None or python != self._python:
             self._start(python)
         assert self.process and self.process.stdin
-        chosen = preferences.current()
+        chosen, self.last_used = preferences.current(), math.inf
         settings = {
             "pack": str(preferences.pack_folder()),
             "device": chosen.device,
@@ -43,17 +46,18 @@ class Worker:
             self.process.stdin.flush()
 
     def receive(self, seconds: float) -> dict[str, Any] | None:
-        """The result, if it comes within this time."""
+        """The next result, if it comes within this time."""
         if not self.process or not self.process.stdout:
             raise ShapewrightError("The worker was stopped.")
-        while not self._received.endswith(b"\n"):
+        while b"\n" not in self._received:
             chunk = read_available(self.process.stdout.fileno(), seconds)
             if chunk is None:
                 return None
             if not chunk:
                 raise self._obituary(self.process)
             self._received += chunk
-        line, self._received = self._received, bytearray()
+        line, _, self._received = self._received.partition(b"\n")
+        self.last_used = time.monotonic()
         try:
             reply = json.loads(line)
         except ValueError as error:
@@ -96,5 +100,5 @@ class Worker:
         )
         self.stop()
         return ShapewrightError(
-            f"The worker stopped: {cause or f'exit status {status}'}. The scene is unchanged."
+            f"The worker stopped: {cause or f'exit status {status}'}. Nothing is lost; try again."
         )

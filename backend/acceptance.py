@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,14 +38,22 @@ class Faults(NamedTuple):
         """Measure them."""
         return cls(
             shape.scores["pieces"] - 1,
-            max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0),
+            max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0)
+            * (shape.category not in pack.need_not_stand),
             shape.generator == "parts" and shape.root.top_level() not in pack.top_levels[shape.category],
             shape.provenance.get("changed") is False,
             len(shape.provenance.get("traits_missed", ())),
             flaws.count(shape.root)
             if shape.root.children
-            else max(_WELL_MADE - shape.scores.get("geometric", 1), 0),
+            else max(_WELL_MADE - shape.scores.get("geometric", 1), 0)
+            * (shape.category in _judged_categories()),
         )
+
+
+@cache
+def _judged_categories() -> list[str]:
+    """The geometric score means little for a kind of shape that its network never saw."""
+    return Pack.open().able("auto")
 
 
 def first_good(

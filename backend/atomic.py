@@ -13,5 +13,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)

@@ -5,7 +5,6 @@ import io
 import itertools
 import json
 import logging
-import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import torch
 
+from . import ranks
 from .atomic import write_atomically
 from .engine import Engine
 from .errors import ShapewrightError
@@ -63,9 +63,12 @@ def build(
         raise ShapewrightError(f"{out} holds other files. Choose an empty folder.")
     write_new({out / "request.json": json.dumps(asked, indent=1).encode()})
 
-    rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     folders = {start: out / f"{start // BLOCK:05}" for start in range(0, count, BLOCK)}
-    mine = [start for start in list(folders)[rank::ranks] if not (folders[start] / "manifest.csv").exists()]
+    mine = [
+        start
+        for start in list(folders)[ranks.rank() :: ranks.count()]
+        if not (folders[start] / "manifest.csv").exists()
+    ]
     jobs = (
         [
             replace(request, category=categories[index % len(categories)], seed=request.seed + index)
@@ -79,7 +82,7 @@ def build(
         [folders[start] for start in mine],
     )
     torch.set_num_threads(1)  # Sums come out a little different on more, and the files must not.
-    alone = ranks == 1 and engine.device.type == "cpu"
+    alone = ranks.count() == 1 and engine.device.type == "cpu"
     for done, _ in enumerate(spread(_block, *columns, chunk=1) if alone else map(_block, *columns), 1):
         log.info("%d of %d folders", done, len(mine))
 
@@ -101,7 +104,7 @@ def _block(setting: tuple[Path, str, int], requests: list[Generate], folder: Pat
             leftover.unlink()
     rows: list[Sequence[object]] = [_COLUMNS]
     pictures = []
-    for shape in map(shared_engine(pack, device).generate, requests):
+    for shape in shared_engine(pack, device).generate_many(requests):
         path, leaves = write(shape, folder / shape.name, points), shape.root.leaves()
         labels = " ".join(sorted({leaf.label for leaf in leaves}))
         described = (

@@ -1,6 +1,7 @@
 """Generate, vary, resample, blend and check: the one door for the worker, the command line and Python."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 
 from . import devices
 from .acceptance import MOST_DRAWS, stronger
+from .batching import together
 from .checks.checker import Checker, Report
 from .errors import ShapewrightError
 from .geometry.mesh import Mesh
@@ -21,6 +23,9 @@ from .requests import LAST_SEED, Check, Generate, Resample, require_within
 from .scoring import Scorer
 from .shape import Shape
 from .surface.shapes import Source, SurfaceShapes
+
+_BATCHES = {"cpu": (48, 1), "cuda": (96, 16)}
+"""How many part shapes, and how many surfaces, are made at once."""
 
 
 class Engine:
@@ -54,6 +59,16 @@ class Engine:
         if generator == "parts":
             return self.parts(request.prior).generate(request, reading)
         return self.surfaces(request.prior).generate(request, reading)
+
+    def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
+        """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
+        pending = iter(requests)
+        while batch := list(itertools.islice(pending, 1)):
+            surfaces = batch[0].generator == "surface" or batch[0].category not in self.pack.able("parts")
+            batch += itertools.islice(pending, _BATCHES[self.device.type][surfaces] - 1)
+            with torch.no_grad():
+                shapes = together(partial(self.generate, request) for request in batch)
+            yield from shapes
 
     @torch.no_grad()
     def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:

@@ -30,7 +30,7 @@ def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 def waves(values: Tensor, octaves: int) -> Tensor:
     """`(..., n)` numbers of about unit size, with their sines and cosines: `n (2 octaves + 1)`."""
-    angles = (values[..., None] * 2.0 ** torch.arange(octaves, device=values.device)).flatten(-2)
+    angles = (values[..., None] * torch.arange(octaves, device=values.device).exp2()).flatten(-2)
     return torch.cat([values, angles.sin(), angles.cos()], dim=-1)
 
 

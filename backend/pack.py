@@ -21,6 +21,7 @@ class Pack:
     """By generator."""
     top_levels: dict[str, list[str]]
     """By part category: the sets of top-level parts that real shapes have, as `Part.top_level` gives them."""
+    need_not_stand: list[str]
 
     @classmethod
     def open(cls, folder: Path | None = None) -> "Pack":
@@ -30,8 +31,25 @@ class Pack:
             index = json.loads(path.read_bytes())
             if index["format"] > FORMAT:
                 raise ShapewrightError(f"The model pack {path.parent} needs a newer Shapewright.")
-            return cls(path.parent, index["terms"], dict(index["categories"]), dict(index["top_levels"]))
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            categories, top_levels = (
+                {name: [word.strip() for word in words] for name, words in index[key].items()}
+                for key in ("categories", "top_levels")
+            )
+            if not all(name.replace("_", "").isalnum() for names in categories.values() for name in names):
+                raise ValueError("a category's name is not a word")
+            if (
+                categories.keys() - {"parts", "surface"}
+                or set(categories.get("parts", ())) - top_levels.keys()
+            ):
+                raise ValueError("its lists do not match")
+            return cls(
+                path.parent,
+                str(index["terms"]),
+                categories,
+                top_levels,
+                list(index.get("need_not_stand", ())),
+            )
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise ShapewrightError(
                 f"The model pack's index {path} is missing or damaged ({error})."
             ) from error

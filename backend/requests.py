@@ -8,10 +8,12 @@ from .checks.materials import MATERIALS
 from .errors import ShapewrightError
 
 GENERATORS = ("auto", "parts", "surface")
+FORMATS = ("glb", "obj", "stl", "urdf", "structurenet")
 LOOKS = ("shaped", "boxes")
 LAST_SEED = 2**31 - 1
 """The largest integer that Blender stores."""
 SIZES = (0.05, 10.0)
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 DETAILS = (0.25, 4.0)
 FEWEST_FACES = 500
 CELLS = (32, 256)
@@ -29,6 +31,15 @@ def require_among(name: str, value: str, choices: Sequence[str]) -> None:
     """Refuse an unknown name."""
     if value not in choices:
         raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def require_export(kind: str, longest: float | None, material: str) -> None:
+    """Refuse an export's options."""
+    if kind == "blend":
+        raise ShapewrightError("Only Blender writes .blend. Run this as: blender -c shapewright export ...")
+    require_among("format", kind, FORMATS)
+    require_among("material", material, list(MATERIALS))
+    require_within("longest side in millimetres", 1 if longest is None else longest, (1, 100_000))
 
 
 def _require_prompt(prompt: str, strength: float) -> None:

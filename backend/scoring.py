@@ -1,4 +1,4 @@
-"""The scores that a generated shape carries: its stance exactly, and the rest as estimates."""
+"""The scores that a generated shape carries: its stance exactly, and what is slow as an estimate."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .batching import batched
 from .checks import scores
 from .checks.body import Body
 from .checks.checker import Checker
 from .checks.estimators import Estimators, leaf_tokens
 from .checks.stance import Stance
 from .geometry.mesh import Mesh
-from .geometry.voxels import solidify
 from .pack import Pack
 from .prompts import traits
 from .prompts.wish import Wish
@@ -36,6 +36,11 @@ def measured(shape: Shape, wish: Wish | None = None) -> Shape:
     return shape
 
 
+@batched
+def _estimate(estimators: Estimators, tokens: Tensor, size: Tensor) -> Tensor:
+    return estimators(tokens.to(estimators.device), size.to(estimators.device)).sigmoid().cpu()
+
+
 class Scorer:
     """Adds the three scores from 0 to 1. A pack that has no estimators gets the checker's own."""
 
@@ -52,18 +57,13 @@ class Scorer:
         estimators = self._estimators(shape.generator)
         if estimators is None:
             body = Body.of(shape.meshes())
-            physical, geometric = self.checker.physical(body), self.checker.geometric(body)
+            physical, geometric = self.checker.physical(body), self.checker.geometric(body.mended)
         else:
             tokens = leaf_tokens(shape.root)[None] if tokens is None else tokens
             size = torch.from_numpy(shape.root.layout.size[None]).float()
-            physical, geometric = (
-                estimators(tokens.to(estimators.device), size.to(estimators.device))[0].sigmoid().tolist()
-            )
+            physical, geometric = _estimate(estimators, tokens, size)[0].tolist()
             if not shape.root.children:  # A surface is redrawn by this score, and its estimate is too rough.
-                (mesh,) = shape.meshes()
-                geometric = float(
-                    self.checker.surfels.score(self.checker.features_of_solid(solidify(mesh), mesh.extents))
-                )
+                geometric = self.checker.geometric(shape.meshes()[0])
         shape.scores |= {
             "first_frequency_hz": None,
             **scores.combined(physical, geometric, shape.scores["pieces"]),

@@ -1,5 +1,6 @@
 """The worker's requests, as calls on the engine."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +12,8 @@ from . import devices
 from .checks.heat_map import painted
 from .engine import Engine
 from .errors import ShapewrightError
-from .files import shape_json
+from .files import exporting, shape_json
+from .files.writing import write_new
 from .geometry.box import Box
 from .geometry.mesh import Mesh
 from .requests import Check, Generate, Resample
@@ -21,43 +23,66 @@ from .shape import Part, Shape
 _UNMOVED = 1e-5
 """Blender's matrices are single precision."""
 _UNEDITED = 0.003
+_HEAT_POINTS = 12_000
 
 
 @lru_cache(maxsize=1)
-def _engine(pack: str, device: str, encoder: str) -> Engine:
-    return Engine(Path(pack), device, Path(encoder) if encoder else None)
+def _engine(pack: Path, _trained: float, device: str, encoder: str) -> Engine:
+    return Engine(pack, device, Path(encoder) if encoder else None)
 
 
-def answer(request: dict[str, Any]) -> dict[str, Any]:
-    """The reply to one request."""
-    engine = _engine(request["pack"], request["device"], request["encoder"])
+def answers(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The replies to one request: one for each of its seeds, or else one."""
+    pack = Path(request["pack"])
+    trained = max((path.stat().st_mtime for path in pack.glob("pack.json")), default=0)
+    engine = _engine(pack, trained, request["device"], request["encoder"])
+    for result in _results(engine, request):
+        yield {
+            "result": shape_json.to_json(result) if isinstance(result, Shape) else result,
+            "device": devices.describe(engine.device),
+            "has_encoder": "encoder" in vars(engine.prompter),
+        }
+
+
+def _results(engine: Engine, request: dict[str, Any]) -> Iterator[Shape | dict[str, Any]]:
     options = request["options"]
+    asked = [Generate(**options, seed=seed) for seed in request.get("seeds", ())]
     match request["action"]:
         case "generate":
-            result = shape_json.to_json(engine.generate(Generate(**options)))
+            yield from engine.generate_many(asked)
         case "vary":
             source = _from_scene(request["shape"]) if "shape" in request else _placed(request["meshes"])
-            result = shape_json.to_json(engine.vary(source, Generate(**options), request["strength"]))
+            yield from (engine.vary(source, each, request["strength"]) for each in asked)
         case "blend":
             first, second = map(_from_scene, request["shapes"])
-            result = shape_json.to_json(engine.blend(first, second, **options))
+            yield engine.blend(first, second, **options)
         case "resample" | "fix":
-            result = shape_json.to_json(_without_kept_meshes(_with_new_parts(engine, request)))
-        case "check":
-            report = engine.checker.check(_placed(request["meshes"]), Check(**options)).named(
-                request["names"]
+            yield _without_kept_meshes(_with_new_parts(engine, request))
+        case "verify":
+            yield _without_kept_meshes(shape_json.from_json(request["shape"], "The variant"))
+        case "load":
+            yield shape_json.read(Path(options["path"]))
+        case "export":
+            path = Path(request["path"])
+            shape = _from_scene(request["shape"]).scaled(np.array(request["scale"]))
+            first_file, *others = exporting.files(shape, request["kind"], path.stem, **options).items()
+            write_new(
+                {path: first_file[1]} | {path.with_name(path.stem + ending): data for ending, data in others}
             )
-            marks = report.marks
+            yield {}
+        case "check":
+            report = engine.checker.check(_placed(request["meshes"]), Check(**options), _HEAT_POINTS)
+            marks = report.named(request["names"]).marks
             marks["skin"], marks["heat"] = painted(report.analysed, marks["skin"], marks["heat"])
-            result = {"scores": report.scores, "weakest": report.weakest, "loose": report.loose}
-            result["marks"] = {name: shape_json.encoded(array, "<f4") for name, array in marks.items()}
+            encoded = {name: shape_json.encoded(array, "<f4") for name, array in marks.items()}
+            yield {
+                "scores": report.scores,
+                "weakest": report.weakest,
+                "loose": report.loose,
+                "marks": encoded,
+            }
         case unknown:
             raise ShapewrightError(f"The worker has no action {unknown!r}.")
-    return {
-        "result": result,
-        "device": devices.describe(engine.device),
-        "has_encoder": "encoder" in vars(engine.prompter),
-    }
 
 
 def _placed(records: list[dict[str, Any]]) -> list[Mesh]:
@@ -77,7 +102,11 @@ def _with_new_parts(engine: Engine, request: dict[str, Any]) -> Shape:
     if request["action"] == "fix":
         check = Check(**options.pop("check"))
         shape = engine.fix(shape, **options, check=check)
-        return replace(shape, scores=engine.inspect(shape, check, pose).scores)
+        return (
+            shape
+            if np.allclose(pose, np.eye(4))
+            else replace(shape, scores=engine.inspect(shape, check, pose).scores)
+        )
     shape = engine.resample(shape, Resample(**options))
     if not np.allclose(pose[:3, :3], np.eye(3)):
         shape.scores |= standing_scores([mesh.transformed(pose) for mesh in shape.meshes()])
@@ -118,7 +147,10 @@ def _follow_mesh_edits(part: Part) -> None:
 def _without_kept_meshes(shape: Shape) -> Shape:
     """Blender has those already."""
     by_path = shape.root.paths()
-    new = {part for path in shape.provenance["resampled"] for part in by_path[path].walk()}
+    try:
+        new = {part for path in shape.provenance["resampled"] for part in by_path[path].walk()}
+    except (KeyError, TypeError) as error:
+        raise ShapewrightError("The variant is damaged.") from error
     for part in set(by_path.values()) - new:
         part.mesh = None
     return shape

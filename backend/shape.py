@@ -114,6 +114,13 @@ class Shape:
         """One piece, and stands."""
         return self.scores["pieces"] == 1 and self.scores["stands"]
 
+    def scaled(self, factors: np.ndarray) -> "Shape":
+        """A copy that is stretched along the three axes."""
+        root, matrix = self.root.copy(), np.diag([*factors, 1])
+        for part in root.walk():
+            part.box, part.room, part.matrix = part.box.transformed(matrix), None, matrix @ part.matrix
+        return replace(self, root=root)
+
     def meshes(self) -> list[Mesh]:
         """Every mesh, in the shape's space."""
         return [mesh for _, mesh in self.root.placed_meshes()]

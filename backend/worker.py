@@ -1,4 +1,4 @@
-"""The process that Blender talks to: one line of JSON in, one line out. It ends with its input."""
+"""Blender talks to this: a line of JSON in, and a line out for each result. It ends with its input."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import threading
 import traceback
 from typing import Any, BinaryIO
 
-from .errors import ShapewrightError
+from .errors import explained
 
 
 def main() -> None:
@@ -18,20 +18,21 @@ def main() -> None:
     lines: queue.Queue[bytes] = queue.Queue()
     # Reading starts before the slow imports, so that Blender never waits on a full pipe.
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
-    from .service import answer
+    from .service import answers
+
+    def send(reply: dict[str, Any]) -> None:
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
 
     while True:
         line = lines.get()
-        reply: dict[str, Any]
         try:
-            reply = answer(json.loads(line))
-        except ShapewrightError as error:
-            reply = {"error": str(error)}
+            for reply in answers(json.loads(line)):
+                send(reply)
         except Exception as error:  # The worker outlives a failed request.
-            traceback.print_exc()
-            reply = {"error": f"The worker failed with {type(error).__name__}: {error}"}
-        replies.write(json.dumps(reply).encode() + b"\n")
-        replies.flush()
+            if not (words := explained(error)):
+                traceback.print_exc()
+            send({"error": words or f"The worker failed with {type(error).__name__}: {error}"})
 
 
 def _listen(requests: BinaryIO, lines: queue.Queue[bytes]) -> None:

@@ -51,7 +51,9 @@ def real(data: str) -> None:
         own: list[tuple[bool, bool]] = []
         for mesh in (mesh for mesh, test in modelnet.read(archive, category) if test):
             body = Body.of([mesh])
-            own.append((Stance.of(body.surface, body.centre).tip_angle > 0, checker.geometric(body) > 0.5))
+            own.append(
+                (Stance.of(body.surface, body.centre).tip_angle > 0, checker.geometric(body.mended) > 0.5)
+            )
             if len(own) % _COMPARED_EVERY == 0 and len(body.pieces) == 1:
                 modes.append(
                     (checker.physical(body), checker.check([mesh], Check(accurate=True)).scores["physical"])

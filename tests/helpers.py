@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +58,22 @@ def command(*arguments, status=0):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
     return result
+
+
+def damaged_copies(record, count):
+    """Copies of a JSON record, each with one value at some depth dropped or replaced by junk."""
+    junk = [None, -1, 0, 1e300, float("nan"), "", "../x", "__import__('os')", [], [[]], {}, True]
+    random = np.random.default_rng(0)
+    for _ in range(count):
+        holder = copy = deepcopy(record)
+        while True:
+            keys = list(holder) if isinstance(holder, dict) else range(len(holder))
+            key = keys[random.integers(len(keys))]
+            if not (isinstance(holder[key], dict | list) and holder[key] and random.random() < 0.8):
+                break
+            holder = holder[key]
+        if random.random() < 0.2:
+            del holder[key]
+        else:
+            holder[key] = junk[random.integers(len(junk))]
+        yield copy

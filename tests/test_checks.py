@@ -106,7 +106,7 @@ def test_the_one_thin_leg_is_named_as_weakest(engine, accurate):
     *legs, top = table_meshes(0.06)
     legs[1] = table_meshes(0.015)[1]
     names = [f"table/leg_{number}" for number in range(4)] + ["table/top"]
-    report = engine.checker.check([*legs, top], Check(accurate=accurate)).named(names)
+    report = engine.checker.check([*legs, top], Check(accurate=accurate), 5000).named(names)
     assert (report.weakest, report.scores["weakest"]) == (1, "rear left leg")
     hot = report.marks["skin"][report.marks["heat"] > 0.7]
     assert np.abs(hot[:, :2] - [-0.5, 0.3]).max() < 0.12

@@ -3,7 +3,8 @@ import json
 import pytest
 from helpers import command
 
-from backend.files.shape_json import to_json
+from backend.acceptance import differs
+from backend.files.shape_json import read
 from backend.files.writing import write
 
 
@@ -18,7 +19,8 @@ def test_shape_i_of_a_run_is_the_engines_seed_plus_i(folder, chair):
     assert sorted(path.name for path in folder.iterdir()) == [
         f"chair_parts_000{n}.{kind}" for n in (2, 3) for kind in ("glb", "json")
     ]
-    assert json.loads((folder / "chair_parts_0003.json").read_bytes()) == to_json(chair)
+    written = read(folder / "chair_parts_0003.json")
+    assert written.provenance == chair.provenance and not differs(written.root, chair.root)
 
 
 def test_resample_and_blend(folder, tmp_path):

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -100,3 +102,50 @@ def test_a_data_set_is_the_same_after_a_kill_and_from_two_ranks(tmp_path):
     )
     assert "holds something else" in command(*asked[2:], one, "--seed", 1, status=1).stderr
     assert "holds other files" in command(*asked[2:], tmp_path, status=1).stderr
+
+
+VALIDATOR = Path(sys.prefix) / "node_modules/gltf-validator"
+
+
+@pytest.mark.skipif(not VALIDATOR.exists(), reason="needs npm's gltf-validator, which .ci/run installs")
+def test_glbs_pass_the_khronos_validator(engine, shape, tmp_path):
+    others = engine.generate_many(
+        Generate(name, seed=seed) for name in engine.pack.able("parts") for seed in range(3)
+    )
+    script = """
+const [validator, ...files] = process.argv.slice(1);
+for (const file of files)
+  require(validator).validateBytes(require("fs").readFileSync(file))
+    .then((report) => console.log(JSON.stringify(report.issues)));
+"""
+    files = [write(each, tmp_path / each.name) for each in (shape, *others)]
+    lines = subprocess.check_output(["node", "-e", script, VALIDATOR, *files], text=True).splitlines()
+    assert len(lines) == len(files)
+    assert not [each for line in lines for each in json.loads(line)["messages"] if each["severity"] < 2]
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_of_a_shape(chair, tmp_path):
+    sizes = [len(glb(chair)), write(chair, tmp_path / "whole/a").with_suffix(".json").stat().st_size]
+    asked = [
+        sys.executable,
+        "-m",
+        "backend",
+        "generate",
+        "chair",
+        "--seed",
+        "3",
+        "--points",
+        "100000",
+        "--out",
+        tmp_path / "out",
+    ]
+    limit = (2 * max(sizes),) * 2
+    result = subprocess.run(
+        asked,
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
+    )
+    assert result.returncode == 1 and "File too large" in result.stderr and "0003.ply" in result.stderr
+    assert "Traceback" not in result.stderr and not any((tmp_path / "out").iterdir())

@@ -17,9 +17,10 @@ def ideal(mean, deviation):
     return network
 
 
-def drawn(**options):
-    random = torch.Generator().manual_seed(0)
-    return sampler.draw(ideal(0.7, 0.5), (4000, 1), torch.device("cpu"), random, 200, **options)
+def drawn(network=None, churn=0, start=None, strength=1, **options):
+    torch.manual_seed(0)
+    levels, network = sampler.levels_for(200, strength, 0.03), network or ideal(0.7, 0.5)
+    return sampler.sample(lambda _: network, levels, lambda: torch.randn(4000, 1), churn, start, **options)
 
 
 @pytest.mark.parametrize("churn", [0, 0.05])
@@ -67,15 +68,10 @@ def test_the_weights_keep_the_ratio_of_equation_8_and_inputs_and_targets_keep_un
 
 
 def test_guidance_moves_samples_past_the_condition():
-    means = [
-        sampler.draw(
-            sampler.guided(ideal(0.5, 0.5), ideal(0, 0.5), weight),
-            (4000, 1),
-            torch.device("cpu"),
-            torch.Generator().manual_seed(0),
-            100,
-            0,
-        ).mean()
-        for weight in (0, 1, 2)
-    ]
+    means = [drawn(sampler.guided(ideal(0.5, 0.5), ideal(0, 0.5), weight)).mean() for weight in (0, 1, 2)]
     assert means == pytest.approx([0, 0.5, 1], abs=0.05)
+
+
+def test_fresh_noise_narrows_the_samples_only_where_it_is_added():
+    wide = ideal(0, 3)
+    assert drawn(wide, churn=1).std() < 0.8 * 3 and drawn(wide, churn=1, churn_below=0.3).std() > 0.9 * 3

@@ -1,21 +1,20 @@
 """Against beam theory, and against CalculiX."""
 
-import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from helpers import block, box, opened, table_meshes
 from scipy import sparse
 
-from backend.checks import elements, physical
+from backend.checks import physical
 from backend.checks.body import Body
 from backend.checks.cells import VolumeMesh
 from backend.checks.elasticity import Elastic, stress, von_mises
 from backend.checks.worst_case import worst_stress
 from backend.geometry import rays
 from backend.geometry.mesh import Mesh
+from bench import calculix
 
 TURNS = [(0, 0, 0), (0, 0, 0.5), (0.3, 0.5, 0.7), (0, np.pi / 4, 0)]
 STEEL_SOUND = np.sqrt(200e9 / 7850)
@@ -118,26 +117,8 @@ def test_eigenvalues_agree_with_calculix_on_the_same_cells_and_elements(tmp_path
     body = physical.analysed(Body.of([*legs, block((0, 0, 9.5 * cell), (1, 10 * cell, cell))]), physical.FAST)
     mesh = body.mesh
     assert len(mesh.cell) == 15 * 10 + 4 * 9
-    corners = [(x, y, z) for z in (-1, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    edges = [(n, n // 4 * 4 + (n + 1) % 4) for n in range(8)] + [(n, n + 4) for n in range(4)]
-    nodes = corners + [tuple((np.add(corners[a], corners[b])) // 2) for a, b in edges]
-    order = [elements.NODES.tolist().index(list(node)) for node in nodes]
-    lines = ["*NODE", *(f"{n},{x:.9f},{y:.9f},{z:.9f}" for n, (x, y, z) in enumerate(mesh.positions, 1))]
-    lines.append("*ELEMENT,TYPE=C3D20,ELSET=ALL")
-    for number, own in enumerate((mesh.nodes[:, order] + 1).astype(str), 1):
-        lines += [f"{number},{','.join(own[:15])},", ",".join(own[15:])]
-    lines += [
-        "*MATERIAL,NAME=M",
-        "*ELASTIC",
-        "1e6,0.3",
-        "*DENSITY",
-        "1",
-        "*SOLID SECTION,ELSET=ALL,MATERIAL=M",
-    ]
-    (tmp_path / "table.inp").write_text("\n".join([*lines, "*STEP", "*FREQUENCY", "18", "*END STEP\n"]))
-    subprocess.run(["ccx", "table"], cwd=tmp_path, check=True, capture_output=True)
-    listed = re.findall(r"(?m)^ +\d+ +(\S+)(?: +\S+){3} *$", (tmp_path / "table.dat").read_text())
-    assert 1e6 * body.modes[0] == pytest.approx(np.array(listed[6:18], float), rel=0.02)
+    calculix.write_job(mesh, tmp_path)
+    assert body.modes[0] == pytest.approx(calculix.eigenvalues(tmp_path), rel=0.02)
 
 
 @pytest.mark.parametrize("accurate", [False, True])

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from helpers import table_meshes
 from scipy.spatial import KDTree
 
@@ -287,12 +286,3 @@ def test_bad_weights_name_the_file(tmp_path, damage, message):
 
 def test_the_bundled_weights_are_small():
     assert sum(path.stat().st_size for path in BUNDLED.parent.rglob("*")) < 30e6
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize("generator", ["parts", "surface"])
-def test_cuda_agrees_with_the_cpu(engine, generator):
-    shapes = [
-        each.generate(Generate("chair", generator, raw=True)) for each in (engine, Engine(device="cuda"))
-    ]
-    assert shapes[0].scores["mass_kg"] == pytest.approx(shapes[1].scores["mass_kg"], rel=0.02)

@@ -149,9 +149,8 @@ def test_materials_follow_the_words_by_role():
 @pytest.mark.parametrize("generator", ["parts", "surface"])
 def test_materials_survive_in_the_glb(engine, generator):
     shape = engine.generate(Generate("auto", generator, prompt="a green fabric sofa"))
-    largest = max(
-        trimesh.load_scene(io.BytesIO(glb(shape)), "glb").geometry.values(), key=lambda mesh: mesh.area
-    )
+    meshes = trimesh.load_scene(io.BytesIO(glb(shape)), "glb").geometry
+    largest = max((mesh for path, mesh in meshes.items() if "base" not in path), key=lambda mesh: mesh.area)
     assert largest.visual.material.baseColorFactor[:3].argmax() == 1
     assert largest.visual.material.baseColorTexture.size == (256, 256) and len(largest.visual.uv)
 

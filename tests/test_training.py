@@ -122,7 +122,7 @@ def test_a_pack_is_regularized_beside_its_control(work, tmp_path, monkeypatch):
         path.unlink()
     weighted = {"weighting": {"c_ratio": 1e4}}
     recipe = {
-        "surface_denoiser": Stage(steps, examples=2),
+        "surface_denoiser": Stage(steps, examples=12),
         "surface_estimators": Stage(steps, examples=4),
         "surface_regularized": Stage(steps, weighted, 4, "regularized"),
         "surface_control": Stage(steps),

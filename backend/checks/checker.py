@@ -11,6 +11,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from ..batching import batched
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
 from ..requests import Check
@@ -24,7 +25,6 @@ from .stance import Stance
 from .surfels import surfels
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
-_HEAT_POINTS = 12_000
 _OWNER_POINTS = 30_000
 
 
@@ -56,37 +56,41 @@ class Report:
 class Checker:
     """Holds the two networks, which load on first use."""
 
-    def __init__(self, device: torch.device, folder: Path = WEIGHTS) -> None:
-        self.device, self.folder = device, folder
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
 
     @cached_property
     def stress(self) -> StressNetwork:
         """From eigenvalues to worst-case stress. It is tiny, and stays on the CPU."""
-        return StressNetwork.load(self.folder)
+        return StressNetwork.load(WEIGHTS)
 
     @cached_property
     def surfels(self) -> SurfelNetwork:
         """From surfels to category and quality."""
-        return SurfelNetwork.load(self.folder, self.device)
+        return SurfelNetwork.load(WEIGHTS, self.device)
 
-    def features(self, body: Body) -> Tensor:
-        """What the geometric network makes of a shape: `(1, FEATURES)`."""
-        return self.features_of_solid(solidify(body.mended), body.mended.extents)
+    def features(self, mesh: Mesh) -> Tensor:
+        """What the geometric network makes of a squared-up shape: `(1, FEATURES)`."""
+        return self.features_of_solid(solidify(mesh), mesh.extents)
 
     def features_of_solid(self, solid: np.ndarray, size: np.ndarray) -> Tensor:
         """The same, of a shape that is on the grid already."""
-        return self.surfels(torch.from_numpy(surfels(solid, size))[None].to(self.device))
+        return self._features(torch.from_numpy(surfels(solid, size))[None])
 
-    def geometric(self, body: Body) -> float:
+    @batched
+    def _features(self, clouds: Tensor) -> Tensor:
+        return self.surfels(clouds.to(self.device))
+
+    def geometric(self, mesh: Mesh) -> float:
         """The geometric score."""
-        return float(self.surfels.score(self.features(body)))
+        return float(self.surfels.score(self.features(mesh)))
 
     def category(self, body: Body, among: Sequence[str]) -> str:
         """The likeliest of these."""
         logits = dict(
             zip(
                 self.surfels.config.categories,
-                self.surfels.category(self.features(body))[0].tolist(),
+                self.surfels.category(self.features(body.mended))[0].tolist(),
                 strict=True,
             )
         )
@@ -98,13 +102,13 @@ class Checker:
             return 0.0
         return float(self.stress.score(self._log_stress(analysed(body, FAST))))
 
-    def check(self, meshes: Sequence[Mesh], request: Check) -> Report:
+    def check(self, meshes: Sequence[Mesh], request: Check, heat_points: int = 0) -> Report:
         """Meshes in metres with Z up, as one solid. Strength is that of the largest piece."""
         body, material = Body.of(meshes), MATERIALS[request.material]
         stance = Stance.of(body.surface, body.centre)
         elastic = analysed(body, ACCURATE if request.accurate else FAST)
         skin, probes = elastic.mesh.skin.points, elastic.probes
-        rows = np.concatenate([probes, np.linspace(0, len(skin) - 1, _HEAT_POINTS).astype(int)])
+        rows = np.concatenate([probes, np.linspace(0, len(skin) - 1, heat_points).astype(int)])
         heat = (worst_case.worst_stress if request.accurate else worst_case.modal_stress)(elastic, rows)
         highest = peak(heat[: len(probes)])
         log_stress = np.log(highest) if request.accurate else self._log_stress(elastic)
@@ -120,7 +124,9 @@ class Checker:
         figures = (
             scores.standing(body, stance, request.material)
             | {"first_frequency_hz": scores.rounded(frequency, 4)}
-            | scores.combined(float(self.stress.score(log_stress)), self.geometric(body), len(body.pieces))
+            | scores.combined(
+                float(self.stress.score(log_stress)), self.geometric(body.mended), len(body.pieces)
+            )
             | {
                 "estimated": False,
                 "load_kg": request.load,

@@ -31,7 +31,7 @@ class Elastic:
         keys, entry = np.unique(mesh.nodes[:, :, None] * count + mesh.nodes[:, None], return_inverse=True)
         total = sparse.csc_array((np.ones(entry.size), entry.ravel(), np.arange(entry.size + 1)))
         pattern = keys % count, np.searchsorted(keys, count * np.arange(count + 1))
-        self._mass = sparse.csr_array((total @ elements.mass(mesh.moments).ravel(), *pattern))
+        self.mass = sparse.csr_array((total @ elements.mass(mesh.moments).ravel(), *pattern))
 
         air = _AIR * elements.WHOLE_CELL * mesh.step.prod() / 8
         blocks = elements.stiffness(mesh.moments + air, mesh.step)
@@ -58,7 +58,7 @@ class Elastic:
 
     def weigh(self, accelerations: np.ndarray) -> np.ndarray:
         """The mass matrix times some columns."""
-        return (self._mass @ accelerations.reshape(len(accelerations) // 3, -1)).reshape(accelerations.shape)
+        return (self.mass @ accelerations.reshape(len(accelerations) // 3, -1)).reshape(accelerations.shape)
 
     def displace(self, forces: np.ndarray) -> np.ndarray:
         """The deformation under forces. Whatever part of them is unbalanced accelerates the body."""

@@ -6,8 +6,6 @@ from .body import Body
 from .materials import GRAVITY, MATERIALS
 from .stance import Stance
 
-_GEOMETRIC_SHARE = 0.5
-
 
 def standing(body: Body, stance: Stance, material: str) -> dict[str, Any]:
     """Pieces, stance and mass, as one solid of one material."""
@@ -29,13 +27,8 @@ def combined(physical: float, geometric: float, pieces: int) -> dict[str, float]
     return {
         "physical": rounded(physical, 3),
         "geometric": round(geometric, 3),
-        "quality": round(quality(physical, geometric), 3),
+        "quality": round((physical + geometric) / 2, 3),
     }
-
-
-def quality(physical: Any, geometric: Any) -> Any:
-    """GPLD3D's combined score, of numbers or of tensors."""
-    return _GEOMETRIC_SHARE * geometric + (1 - _GEOMETRIC_SHARE) * physical
 
 
 def rounded(value: float, digits: int) -> float:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ..errors import ShapewrightError
+from ..errors import explained
 from .checking import check
 from .delivering import dataset, export
 from .installation import doctor, get_encoder
@@ -41,5 +41,7 @@ def main() -> None:
     logging.getLogger(__name__.rpartition(".")[0]).setLevel(logging.INFO)
     try:
         app(prog_name="shapewright")
-    except (ShapewrightError, OSError) as error:
-        sys.exit(f"shapewright: {error}")
+    except Exception as error:
+        if not (words := explained(error)):
+            raise
+        sys.exit(f"shapewright: {words}")

@@ -5,40 +5,26 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..requests import LAST_SEED, Check, Generate, require_among, require_within
+from ..requests import FORMATS, LAST_SEED, Check, Generate, require_export, require_within
 from .options import Count, Device, Faces, Out, PackFolder, Points, Raw, Seed
-
-_FORMATS = ("glb", "obj", "stl", "urdf", "structurenet")
 
 
 def export(
     shapes: Annotated[list[Path], Argument(help="JSON files that this program wrote.")],
     out: Out,
-    kind: Annotated[str, Option("--format", help=f"One of: {', '.join(_FORMATS)}.")],
+    kind: Annotated[str, Option("--format", help=f"One of: {', '.join(FORMATS)}; and in Blender, blend.")],
     longest: Annotated[
         float | None, Option(help="For STL: the longest side in millimetres. By default, real size.")
     ] = None,
     material: Annotated[str, Option(help="For URDF: what its mass is that of.")] = Check.material,
 ) -> None:
     """Write shapes in another format."""
-    require_among("format", kind, _FORMATS)
-    require_within("longest side in millimetres", 1 if longest is None else longest, (1, 100_000))
-    material = Check(material).material
+    require_export(kind, longest, material)
     from ..files import exporting, shape_json, writing
 
     for path in shapes:
         shape, name = shape_json.read(path), path.stem
-        match kind:
-            case "glb":
-                files = {".glb": writing.glb(shape)}
-            case "obj":
-                files = exporting.obj(shape, name)
-            case "stl":
-                files = exporting.stl(shape, longest)
-            case "urdf":
-                files = exporting.urdf(shape, name, material)
-            case _:
-                files = exporting.structurenet(shape)
+        files = exporting.files(shape, kind, name, longest, material)
         print(
             writing.write_new({out / f"{name}{ending}": data for ending, data in files.items()}), flush=True
         )

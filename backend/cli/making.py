@@ -73,7 +73,7 @@ def generate(
     from ..engine import Engine
 
     engine = Engine(pack, device, encoder)
-    shapes = (engine.generate(replace(request, seed=number)) for number in range(seed, seed + count))
+    shapes = engine.generate_many(replace(request, seed=number) for number in range(seed, seed + count))
     _write(((shape, out / shape.name) for shape in shapes), points)
 
 

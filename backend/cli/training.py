@@ -21,7 +21,9 @@ def train(
     work: Work = Path("runs"),
     recipe: Annotated[
         str | None,
-        Option(help="cpu, cuda, rehearsal, ablations, checker or prompts. By default, the device's."),
+        Option(
+            help="cpu, cuda, finetune, rehearsal, ablations, checker or prompts. By default, the device's."
+        ),
     ] = None,
     stage: Annotated[list[str] | None, Option(help="Train only this network. May be repeated.")] = None,
     minutes: Annotated[
@@ -30,22 +32,27 @@ def train(
     prepare_only: Annotated[bool, Option("--prepare-only", help="Stop once the data is prepared.")] = False,
     fuse: Annotated[bool, Option("--compile", help="Use torch.compile; needs a C++ compiler.")] = False,
     start: Annotated[
-        Path | None, Option(help="A pack whose networks, of the same sizes, to start from.")
+        Path | None, Option(help="A pack to start from. For finetune, the bundled one by default.")
     ] = None,
     device: Device = "auto",
 ) -> None:
     """Train a model pack. The same command goes on from its last checkpoint."""
-    from .. import devices
+    from .. import devices, ranks
     from ..training import run
     from ..training.workspace import Workspace
 
     workspace, chosen = Workspace(work, data), devices.choose(device)
     if prepare_only:
-        print(
-            f"{work} holds {len(workspace.solids.solids)} solids and {len(workspace.trees.category)} trees."
-        )
-    else:
-        run.train(workspace, out, recipe or chosen.type, stage or [], chosen, minutes, fuse, start)
+        solids = len(workspace.solids.solids) if "surface" in workspace.generators else 0
+        trees = len(workspace.trees.category) if "parts" in workspace.generators else 0
+        print(f"{work} holds {solids} solids and {trees} trees.")
+        return
+    run.train(workspace, out, recipe or chosen.type, stage or [], chosen, minutes, fuse, start)
+    if workspace.source["own"] and not stage and recipe != "rehearsal" and not ranks.rank():
+        from ..engine import Engine
+        from ..training.report import write_report
+
+        print(write_report(Engine(out, device), workspace))
 
 
 def evaluate(

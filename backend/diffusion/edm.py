@@ -51,14 +51,16 @@ def loss(
     log_sigma: tuple[float, float],
     weighting: Weighting = EDM,
     pooled: Tensor | None = None,
+    seen: Tensor | None = None,
 ) -> Tensor:
     """Eq. 3, at noise levels whose logarithm has this mean and deviation. Returning zero scores about 1.
 
-    `pooled` marks the rows that are from the pool.
+    `pooled` marks the rows that are from the pool. `seen` is what the noise is added to, if not `clean`.
     """
     sigma = (log_sigma[0] + log_sigma[1] * torch.randn(len(clean), device=clean.device)).exp()
     level = _per_sample(sigma, clean)
-    error = denoise(network, clean + level * torch.randn_like(clean), sigma, weighting) - clean
+    noisy = (clean if seen is None else seen) + level * torch.randn_like(clean)
+    error = denoise(network, noisy, sigma, weighting) - clean
     errors = (error / weighting.preconditioning(level)[1]).square().flatten(1).mean(dim=1)
     if pooled is None:
         return errors.mean()

@@ -17,6 +17,12 @@ def noise_levels(steps: int, highest: float, lowest: float, rho: float = 7) -> l
     return [*(torch.linspace(highest ** (1 / rho), lowest ** (1 / rho), steps) ** rho).tolist(), 0.0]
 
 
+def levels_for(steps: int, strength: float, lowest: float) -> list[float]:
+    """For a new sample, or with a `strength` under 1 for a variation."""
+    highest = min(max(math.tan(strength * math.pi / 2), 2 * lowest), _HIGHEST)
+    return noise_levels(steps, highest, lowest)
+
+
 def guided(asked: RawNetwork, plain: RawNetwork, weight: float) -> RawNetwork:
     """Classifier-free guidance: 0 is the plain network, 1 the one that was asked, and more goes beyond it."""
     if weight == 1:
@@ -25,45 +31,24 @@ def guided(asked: RawNetwork, plain: RawNetwork, weight: float) -> RawNetwork:
 
 
 def sample(
-    network: RawNetwork,
+    network_at: Callable[[float], RawNetwork],
     levels: list[float],
     noise: Callable[[], Tensor],
     churn: float,
     start: Tensor | None = None,
     weighting: Weighting = EDM,
+    churn_below: float = math.inf,
 ) -> Tensor:
     """Denoise step by step, from pure noise or from `start` plus noise.
 
+    `network_at` gives the network for a noise level, so that no step waits to read one from the device.
     `noise` returns standard normal numbers in the data's shape. `churn` is the share of the noise
     that each step replaces with fresh noise: 0 is Euler's method on the probability flow, and 1
-    pulls hardest towards typical samples.
+    pulls hardest towards typical samples. Above the level `churn_below` there is none.
     """
     data = levels[0] * noise() + (0 if start is None else start)
     for sigma, lower in itertools.pairwise(levels):
-        clean = denoise(network, data, data.new_full((len(data),), sigma), weighting)
-        kept = (data - clean) / sigma
-        data = clean + lower * (math.sqrt(1 - churn) * kept + math.sqrt(churn) * noise())
+        clean = denoise(network_at(sigma), data, data.new_full((len(data),), sigma), weighting)
+        kept, fresh = (data - clean) / sigma, churn * (sigma < churn_below)
+        data = clean + lower * (math.sqrt(1 - fresh) * kept + math.sqrt(fresh) * noise())
     return data
-
-
-def draw(
-    network: RawNetwork,
-    shape: tuple[int, ...],
-    device: torch.device,
-    random: torch.Generator,
-    steps: int,
-    churn: float,
-    start: Tensor | None = None,
-    strength: float = 1.0,
-    lowest: float = 0.03,
-    weighting: Weighting = EDM,
-) -> Tensor:
-    """A sample, or with a `strength` under 1 a variation of `start`.
-
-    With a generator on the CPU, every device gives the same result, to rounding.
-    """
-    varies = start is not None and strength < 1
-    highest = min(max(math.tan(strength * math.pi / 2), 2 * lowest), _HIGHEST) if varies else _HIGHEST
-    noises = iter(torch.randn(steps + 1, *shape, generator=random, device=random.device).to(device))
-    levels = noise_levels(steps, highest, lowest)
-    return sample(network, levels, noises.__next__, churn, start if varies else None, weighting)

@@ -15,13 +15,30 @@ from ..geometry import solids
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
 from ..parts.joinery import Boxes
+from ..requests import require_export
 from ..shape import Part, Shape
 from .reading import Y_UP_TO_Z_UP
+from .writing import glb
 
 Files = dict[str, bytes]
 _WELD = 0.0025
 """Of the longest side. Parts that the checker counts as touching overlap once each has grown by this."""
 _HULL_CELLS = 4
+
+
+def files(shape: Shape, kind: str, name: str, longest: float | None, material: str) -> Files:
+    """In one of `requests.FORMATS`. The main file comes first."""
+    require_export(kind, longest, material)
+    match kind:
+        case "glb":
+            return {".glb": glb(shape)}
+        case "obj":
+            return obj(shape, name)
+        case "stl":
+            return stl(shape, longest)
+        case "urdf":
+            return urdf(shape, name, material)
+    return structurenet(shape)
 
 
 def obj(shape: Shape, name: str) -> Files:

@@ -10,10 +10,9 @@ import trimesh
 from ..checks.body import require_few
 from ..errors import ShapewrightError
 from ..geometry.mesh import Mesh
-from ..requests import require_among
+from ..requests import UNITS, require_among
 
 SUFFIXES = (".glb", ".obj", ".off", ".ply", ".stl")
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _STATED_FACES = {".ply": rb"element face (\d+)", ".off": rb"OFF\s+\d+\s+(\d+)"}
 

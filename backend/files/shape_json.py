@@ -12,7 +12,7 @@ from ..errors import ShapewrightError
 from ..geometry.box import Box
 from ..geometry.loft import CODE_LENGTH
 from ..geometry.mesh import Mesh
-from ..requests import DETAILS, require_within
+from ..requests import DETAILS, LAST_SEED, require_within
 from ..shape import STYLE, Part, Shape
 
 FORMAT = 1
@@ -85,6 +85,11 @@ def from_json(record: Any, source: str) -> Shape:
         if root.label != record["category"]:
             raise ValueError("its root is not labelled with its category")
         require_within(f"detail in {source}", record["provenance"].get("detail", 1), DETAILS)
+        require_within(f"seed in {source}", record["seed"], (0, LAST_SEED))
+        if record["generator"] not in ("parts", "surface") or not all(
+            map(_is_score, record["scores"].items())
+        ):
+            raise ValueError("its generator or its scores are damaged")
         finishes.require_rules(record["provenance"].get("finishes", ()))
         style = None if record["style"] is None else _numbers(record["style"], STYLE).tolist()
         return Shape(
@@ -106,7 +111,7 @@ def read(path: Path) -> Shape:
     """A shape file."""
     try:
         record = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ShapewrightError(f"{path} is not JSON ({error}). Give the shape's .json file.") from error
     return from_json(record, str(path))
 
@@ -126,10 +131,26 @@ def _tree(records: list[dict[str, Any]], meshes: list[Mesh]) -> Part:
         part.code = _numbers(record["code"], CODE_LENGTH) if "code" in record else None
         if part.code is not None and part.code[0] not in (0, 1, 2):
             raise ValueError(f"the code of {record['path']} has no axis")
+        if part.mesh and not (len(part.mesh.faces) and np.isfinite(part.mesh.vertices).all()):
+            raise ValueError(
+                f"the mesh of {record['path']} is empty, or has a coordinate that is not a number"
+            )
         if parts:
             parts[above].children.append(part)
         parts[record["path"]] = part
     return next(iter(parts.values()))
+
+
+def _is_score(entry: tuple[str, Any]) -> bool:
+    """Each becomes a property in Blender."""
+    name, value = entry
+    numbers = value if isinstance(value, list) else [] if value is None or isinstance(value, str) else [value]
+    reserved = name in ("shape", "part", "path", "label", "body", "variant", "variants")
+    return (
+        len(name) < 40
+        and not reserved
+        and all(isinstance(each, float) or abs(each) < 2**31 for each in numbers)
+    )
 
 
 def _box(record: dict[str, Any], key: str) -> Box:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PIL import Image
 from scipy.sparse import csr_array
 
 from .. import finishes
+from ..acceptance import differs
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
 from ..geometry.mesh import QUAD_CORNERS, Mesh, area_vectors, concatenate, sample_surface
@@ -30,7 +32,27 @@ def write(shape: Shape, stem: Path, points: int = 0) -> Path:
     files = {".glb": glb(shape), ".json": json.dumps(record).encode()}
     if points:
         files[".ply"] = point_cloud(shape, points)
-    return write_new({Path(f"{stem}{suffix}"): data for suffix, data in files.items()})
+    paths = {Path(f"{stem}{suffix}"): data for suffix, data in files.items()}
+    if _holds(Path(f"{stem}.json"), shape):
+        paths = {
+            path: path.read_bytes() if path.suffix != ".ply" and path.exists() else data
+            for path, data in paths.items()
+        }
+    return write_new(paths)
+
+
+def _holds(path: Path, shape: Shape) -> bool:
+    """To rounding, which differs with the size of the batch that a shape was made in."""
+    try:
+        old = shape_json.read(path)
+    except (OSError, ShapewrightError):
+        return False
+    if (old.provenance, old.name) != (shape.provenance, shape.name):
+        return False
+    if shape.root.children or shape.provenance.keys() & {"varied", "blend"}:
+        return not differs(old.root, shape.root)
+    # Simplifying a surface turns the least difference into other triangles.
+    return math.isclose(old.scores.get("mass_kg", 0), shape.scores["mass_kg"], rel_tol=0.01)
 
 
 def write_new(paths: dict[Path, bytes]) -> Path:
@@ -38,8 +60,14 @@ def write_new(paths: dict[Path, bytes]) -> Path:
     for path, data in paths.items():
         if path.exists() and path.read_bytes() != data:
             raise ShapewrightError(f"{path} exists, and holds something else. Choose another folder or seed.")
-    for path, data in paths.items():
-        write_atomically(path, data)
+    new = [path for path in paths if not path.exists()]
+    try:
+        for path in new:
+            write_atomically(path, paths[path])
+    except OSError:
+        for path in new:
+            path.unlink(missing_ok=True)
+        raise
     return next(iter(paths))
 
 

@@ -2,15 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..batching import batched
+from ..diffusion.drawing import Drawer
 from ..diffusion.edm import Weighting
-from ..diffusion.sampler import draw, guided
 from ..prompts.wish import Wish
 from ..shape import Part
 from . import edges, joinery
@@ -35,6 +36,7 @@ class TreeGenerator:
         self.categories: list[str] = self.network.config.categories
         self.labels: list[str] = self.network.config.labels
         self.device = device
+        self.drawer = Drawer(self.prior.transformer, _STEPS, _CHURN, Weighting(**self.prior.config.weighting))
 
     def likely_size(self, category: str, random: torch.Generator) -> np.ndarray:
         """In metres."""
@@ -61,27 +63,16 @@ class TreeGenerator:
         rerolled = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
 
         def from_prior(nodes: Nodes, depth: int) -> Tensor:
-            tree, level = torch.tensor([[0], [depth]], device=self.device)
-            blur = torch.tensor([_BLUR * strength**2 * (depth in rerolled)], device=self.device)
+            blur = _BLUR * strength**2 * (depth in rerolled)
             noise = torch.randn(nodes.place.shape, generator=random).to(self.device)
-            given = partial(self.prior.given, nodes, self._category(root), tree, level, blur, noise)
-            denoiser = (
-                given()
-                if wish is None
-                else guided(given(wish.brief[None].to(self.device)), given(), wish.insistence)
-            )
-            start, weighting = codes[:, depth, None], Weighting(**self.prior.config.weighting)
-            return draw(
-                denoiser,
-                tuple(start.shape),
-                self.device,
-                random,
-                _STEPS,
-                _CHURN,
-                start,
-                strength,
-                weighting=weighting,
-            )[:, 0]
+            seen, category = replace(nodes, place=nodes.place + blur * noise), self._category(root)
+            plain = self._condition(category, seen, torch.full_like(category, depth), blur, None)
+            asked, start = plain, codes[:, depth, None]
+            if wish:
+                brief = wish.brief[None].to(self.device)
+                asked = self._condition(category, seen, torch.full_like(category, depth), blur, brief)
+            noises, insistence = self.drawer.noises(start, random), wish.insistence if wish else 1
+            return self.drawer.draw(start, noises, asked, plain, insistence, strength)[:, 0]
 
         self.grow(root, targets, codes.clone(), from_prior)
 
@@ -95,7 +86,35 @@ class TreeGenerator:
         """The `(1, DEPTHS, code)` codes of any tree, read from its labels and boxes."""
         if not root.children:
             return torch.zeros(1, DEPTHS, self.network.config.code, device=self.device)
-        return self.network.encoder(tabulate([root], self.labels).to(self.device), 1, noise=0)[0]
+        return self._encode(self._category(root), tabulate([root], self.labels).to(self.device))
+
+    @batched
+    def _encode(self, category: Tensor, nodes: Nodes) -> Tensor:
+        return self.network.encoder(nodes, len(category), noise=0)[0]
+
+    @batched
+    def _condition(
+        self, category: Tensor, nodes: Nodes, depth: Tensor, blur: float, brief: Tensor | None
+    ) -> Tensor:
+        tree = torch.arange(len(category), device=self.device)
+        return self.prior.condition(
+            nodes, category, tree, depth, nodes.place.new_full(tree.shape, blur), brief
+        )
+
+    @batched
+    def _context(self, category: Tensor, nodes: Nodes) -> Tensor:
+        return self.network.context(nodes, category)
+
+    @batched
+    def _decode(
+        self, above: Tensor, codes: Tensor, depth: Tensor, label: Tensor, places: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Whether each node is a leaf, then its `Children`."""
+        asked = Parents(torch.arange(len(label), device=self.device), depth, label, places)
+        parents, decoder = self.network.parents(above, codes, asked), self.network.decoder
+        return tuple(
+            column.cpu() for column in (decoder.leaf(parents)[:, 0] >= 0, *decoder.children_of(parents))
+        )
 
     def grow(self, root: Part, targets: list[Part], codes: Tensor, source: CodeSource) -> None:
         """Decode below the targets, depth by depth, then join the new leaves to their neighbours."""
@@ -128,13 +147,14 @@ class TreeGenerator:
         models = [twins[-1] for twins in sets]
         label = torch.tensor([label_index(self.labels, part.label) for part in models], device=self.device)
         places = torch.tensor(np.array([place(part.layout, root.layout) for part in models])).float()
-        asked = Parents(torch.zeros_like(label), torch.full_like(label, depth), label, places.to(self.device))
-        parents = self.network.parents(nodes, self._category(root), codes, asked)
-        splits = (self.network.decoder.leaf(parents)[:, 0] < 0).tolist()
-        if any(splits):
-            predicted = [column.cpu() for column in self.network.decoder.children_of(parents)]
-            for index in np.flatnonzero(splits):
-                yield sets[index], Children(*(column[index] for column in predicted))
+        above, own = (
+            each.expand(len(sets), -1, -1) for each in (self._context(self._category(root), nodes), codes)
+        )
+        leaf, *predicted = self._decode(
+            above, own, torch.full_like(label, depth), label, places.to(self.device)
+        )
+        for index in np.flatnonzero(~leaf):
+            yield sets[index], Children(*(column[index] for column in predicted))
 
     def _add_children(
         self, twins: list[Part], children: Children, numbers: Iterator[int], top_level: bool

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..diffusion.edm import RawNetwork
 from ..diffusion.transformer import Transformer
 from ..geometry.loft import CODE_LENGTH, Loft
 from ..layers import mlp, waves
@@ -52,8 +51,7 @@ class LoftPrior(Network):
         self.transformer = Transformer(1, CODE_LENGTH + 2, config.width, config.depth)
         self.styles = Mixture(len(config.categories), STYLE)
 
-    def given(self, category: Tensor, label: Tensor, place: Tensor, style: Tensor) -> RawNetwork:
-        """The denoiser for `n` parts."""
+    def condition(self, category: Tensor, label: Tensor, place: Tensor, style: Tensor) -> Tensor:
+        """What the denoiser is told of `n` parts."""
         numbers = self.numbers(torch.cat([waves(place, 1), 3 * style], dim=1))
-        condition = 0.5 * (self.category(category) + self.label(label)) + numbers
-        return lambda noisy, level: self.transformer(noisy, level, condition)
+        return 0.5 * (self.category(category) + self.label(label)) + numbers

@@ -222,9 +222,9 @@ class TreeNetwork(Network):
         self.decoder = Decoder(labels, config.width, config.code, config.layers)
         self.coded_depths = 1 if config.single_latent else DEPTHS
 
-    def parents(self, nodes: Nodes, category: Tensor, codes: Tensor, asked: Parents) -> Tensor:
-        """The features from which the leaf flag and the children are predicted."""
-        own, above = self.context.node(asked.label, asked.depth, asked.place), self.context(nodes, category)
+    def parents(self, above: Tensor, codes: Tensor, asked: Parents) -> Tensor:
+        """The features from which the leaf flag and the children are predicted. `above` is the context."""
+        own = self.context.node(asked.label, asked.depth, asked.place)
         if self.config.single_latent:
             unrolled = self.decoder.unroll(codes[:, :1].expand_as(codes))
         else:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..batching import Table
 from ..geometry.box import Box, rotation_vector
 from ..shape import Part
 from . import edges
@@ -22,7 +23,7 @@ _THINNEST = 0.012
 
 
 @dataclass
-class Nodes:
+class Nodes(Table):
     """One row per pattern of any number of trees. A parent's row comes before its children's."""
 
     tree: Tensor
@@ -42,6 +43,15 @@ class Nodes:
     """For each axis: centred; at the low wall; at the high wall; copies abut."""
     edges: Tensor
     """`(n, SLOTS, edges.KINDS)`: relations to the siblings."""
+
+    @classmethod
+    def join(cls, tables: Sequence["Nodes"]) -> "Nodes":
+        """Of tables that hold one tree each."""
+        joined = cls(*(torch.cat([getattr(each, column.name) for each in tables]) for column in fields(cls)))
+        roots = joined.depth == 0
+        joined.tree = roots.cumsum(0) - 1
+        joined.parent += roots.nonzero()[joined.tree, 0]
+        return joined
 
     def tensors(self) -> dict[str, Tensor]:
         """The columns by name."""

@@ -1,11 +1,10 @@
 """Diffusion over the per-depth codes, in place of the paper's unit Gaussian."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from torch import Tensor, nn
 
-from ..diffusion.edm import RawNetwork
 from ..diffusion.transformer import Transformer
 from ..layers import zeroed
 from ..mixture import Mixture
@@ -40,22 +39,19 @@ class CodePrior(Network):
         self.log_sizes = Mixture(len(config.categories), 3)
         self.blur = zeroed(nn.Linear(1, config.width, bias=False))
 
-    def given(
+    def condition(
         self,
         nodes: Nodes,
         category: Tensor,
         tree: Tensor,
         depth: Tensor,
         blur: Tensor,
-        noise: Tensor,
         brief: Tensor | None = None,
-    ) -> RawNetwork:
-        """The denoiser of `(n, 1, code)` codes, for these `(n,)` trees and depths.
+    ) -> Tensor:
+        """What the denoiser of `(n, 1, code)` codes is told, for these `(n,)` trees and depths.
 
-        Each tree's boxes are seen through `noise` times its `blur`. The more blur, the less a
+        Each tree's `place`s have had noise of the size `blur` added. The more blur, the less a
         box's exact proportions decide what is put in it.
         """
-        seen = replace(nodes, place=nodes.place + blur[nodes.tree, None] * noise)
-        context = self.context(seen, category, brief)[tree, depth]
-        condition = 0.5 * context + self.depth(depth) + self.blur(5 * blur[tree, None])
-        return lambda noisy, level: self.transformer(noisy, level, condition)
+        context = self.context(nodes, category, brief)[tree, depth]
+        return 0.5 * context + self.depth(depth) + self.blur(5 * blur[tree, None])

@@ -1,13 +1,15 @@
 """Choosing a learned shape for each leaf, such that every joint of the boxes still holds."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from ..diffusion.sampler import draw
+from ..batching import batched
+from ..diffusion.drawing import Drawer
 from ..geometry.box import Box, is_rod
 from ..geometry.loft import Loft
 from ..shape import Part
@@ -53,6 +55,10 @@ class Shaper:
 
     def __init__(self, pack: Path, device: torch.device) -> None:
         self.prior = LoftPrior.load(pack, device)
+        self.drawer, self._condition = (
+            Drawer(self.prior.transformer, _STEPS, _CHURN),
+            batched(self.prior.condition),
+        )
 
     def style(self, category: str, random: torch.Generator) -> list[float]:
         """A likely style for a new shape."""
@@ -77,15 +83,8 @@ class Shaper:
         two_faced = np.abs(centres[:, None] - centres * [1, -1, 1]).max(axis=2).min(axis=1).max() < _MIDDLE
         drawn = self._draw(root, [family[0][-1] for family in families], style, random, earlier, strength)
         for family, lofts in zip(families, drawn, strict=True):
-            first, facing = lofts[0], _WALLS.get(family[0][0].label) if is_cabinet(root) else None
-            for loft in (
-                first,
-                first.squared(0.25),
-                *lofts[1:],
-                first.squared(0.5),
-                first.squared(0.75),
-                Loft(),
-            ):
+            facing = _WALLS.get(family[0][0].label) if is_cabinet(root) else None
+            for loft in lofts:
                 own = _hand_out(loft, family, root.layout, two_faced)
                 ends = [
                     (joint, leaf) for joint in joints for leaf in (joint.larger, joint.smaller) if leaf in own
@@ -106,8 +105,8 @@ class Shaper:
         random: torch.Generator,
         earlier: Mapping[str, Loft],
         strength: float,
-    ) -> list[list[Loft]]:
-        """Several candidates for each part, as it would stand on the right."""
+    ) -> list[Iterator[Loft]]:
+        """Ever plainer candidates for each part, as it would stand on the right. Most are never needed."""
         config, device = self.prior.config, self.prior.device
         columns = (
             [config.categories.index(root.label)] * len(models),
@@ -116,15 +115,24 @@ class Shaper:
             [style] * len(models),
             [earlier.get(part.label, Loft()).code.tolist() for part in models],
         )
-        *conditions, codes = (
-            torch.tensor(column, device=device).repeat_interleave(_CANDIDATES, 0) for column in columns
+        *conditions, codes = (torch.tensor(column, device=device) for column in columns)
+        condition, start = self._condition(*conditions), to_vectors(codes)
+        noises = self.drawer.noises(start.repeat_interleave(_CANDIDATES, 0), random).unflatten(
+            0, (-1, _CANDIDATES)
         )
-        start = to_vectors(codes)
-        vectors = draw(
-            self.prior.given(*conditions), tuple(start.shape), device, random, _STEPS, _CHURN, start, strength
-        )
-        lofts = to_lofts(vectors)
-        return [lofts[index : index + _CANDIDATES] for index in range(0, len(lofts), _CANDIDATES)]
+
+        @cache
+        def drawn(which: range) -> list[Loft]:
+            own, told = (each.repeat_interleave(len(which), 0) for each in (start, condition))
+            return to_lofts(self.drawer.draw(own, noises[:, which].flatten(0, 1), told, told, 1, strength))
+
+        def candidates(part: int) -> Iterator[Loft]:
+            first = drawn(range(1))[part]
+            yield from (first, first.squared(0.25))
+            yield from drawn(range(1, _CANDIDATES))[part * (_CANDIDATES - 1) :][: _CANDIDATES - 1]
+            yield from (first.squared(0.5), first.squared(0.75), Loft())
+
+        return list(map(candidates, range(len(models))))
 
 
 def on_the_right(box: Box) -> Box:

@@ -76,6 +76,13 @@ def partly(briefs: Tensor, unbriefed: float = 0.45) -> Tensor:
     return noisy * kept
 
 
+def rarity(briefs: Tensor, category: Tensor) -> Tensor:
+    """`(n, traits)`: odds by which each trait of each category comes up about as often."""
+    having = briefs[:, : len(TRAITS)] > 0
+    counts = briefs.new_zeros(int(category.max()) + 1, len(TRAITS)).index_add(0, category, having.float())
+    return having / (counts[category] + 30)
+
+
 def _runs(cells: Tensor, axis: int) -> Tensor:
     """How many separate stretches of material lie along an axis."""
     cells = cells.movedim(axis, -1)

@@ -108,6 +108,11 @@ class Autoencoder(Network):
         grid = self.encoder(gather(self.patches(gather(2 * occupancy[..., None] - 1, 4)), 2))
         return unit_scale(gather(self.to_latent(grid).float(), 2).flatten(1, 3))
 
+    def encode_whole(self, cells: Tensor, halves: int) -> Tensor:
+        """`(b, x, y, z)` occupancies to `(b, halves, TOKENS, channels)`. The first half is at +x."""
+        sides = [cells[:, -HALF[0] :], cells[:, : HALF[0]].flip(1)][:halves]
+        return self.encode(torch.stack(sides, dim=1).flatten(0, 1)).unflatten(0, (-1, halves))
+
     def decode(self, latents: Tensor) -> Tensor:
         """Latents to the field's `(b, *HALF)` spline coefficients."""
         grid = self.from_latent(scatter(latents.unflatten(1, ANCHORS), 2))

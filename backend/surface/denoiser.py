@@ -1,23 +1,27 @@
 """The EDM transformer over the autoencoder's latents."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from ..diffusion.edm import RawNetwork
-from ..diffusion.sampler import guided
+from ..diffusion.drawing import Drawer
+from ..diffusion.edm import Weighting
 from ..diffusion.transformer import Transformer
 from ..layers import Conditions
 from ..mixture import Mixture
+from ..prompts.traits import BRIEF, TRAITS
 from ..weights import Network
 from .autoencoder import TOKENS, unit_scale
 
-_WEAK_LACKS = (1, 2)
-_GUIDED = (0.4, 12)
-"""The noise levels at which a shape's structure is decided."""
+_STEPS, _CHURN = 16, 1.0
+_CHURN_BELOW = 3.0
+"""Fresh noise at higher levels would pull every sample towards the commonest shape."""
+_LIKE_SIZE = 0.1
+_LOWEST_NOISE = 0.2
+"""The decoder is trained to remove this much itself."""
 
 
 class Denoiser(Network):
@@ -35,12 +39,15 @@ class Denoiser(Network):
         split: int = 1
         """Tokens for each latent vector. More cost time, and no parameters."""
         guidance: float = 1.0
+        likely_traits: int = 0
+        """How many sets of traits it keeps for each kind of shape."""
         weighting: dict[str, Any] = field(default_factory=dict)
         """The fields of the `edm.Weighting` that it was trained under."""
 
     mean: Tensor
     scale: Tensor
     asymmetric_share: Tensor
+    likely_traits: Tensor
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -52,26 +59,25 @@ class Denoiser(Network):
         self.register_buffer("mean", torch.zeros(TOKENS, config.channels))
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("asymmetric_share", torch.zeros(count))
+        table = torch.zeros(2 * count, config.likely_traits, 3 + len(TRAITS))
+        self.register_buffer("likely_traits", table, persistent=bool(config.likely_traits))
 
-    def guided(self, category: Tensor, size: Tensor, brief: Tensor | None, insistence: float) -> RawNetwork:
-        """The network, pushed away from its self without the brief, and from a weaker self.
-
-        The weaker one has no condition and lacks two early blocks. It makes the same mistakes, only
-        more so: above all, it drops thin members.
-        """
-        asked, plain = (
-            partial(self.transformer, condition=self.conditions(category, size, each))
-            for each in (brief, None)
+    def likely_brief(self, kind: int, size: Tensor, random: torch.Generator) -> Tensor | None:
+        """Traits that real shapes of about this size have. Left to itself, the network draws too plainly."""
+        if not self.config.likely_traits:
+            return None
+        rows = self.likely_traits[kind].cpu()
+        odds = (-((rows[:, :3] - size.log()) / _LIKE_SIZE).square().sum(dim=1) / 2).softmax(0)
+        return functional.pad(
+            rows[torch.multinomial(odds, 1, generator=random)[0], 3:], (0, BRIEF - len(TRAITS))
         )
-        strong = guided(asked, plain, 1 if brief is None else insistence)
-        nothing = size.new_zeros(len(size), self.config.width)
 
-        def network(noisy: Tensor, level: Tensor) -> Tensor:
-            full, sigma = strong(noisy, level).float(), (4 * level).exp()[:, None, None]
-            weight = self.config.guidance * ((sigma > _GUIDED[0]) & (sigma < _GUIDED[1]))
-            return full + weight * (full - self.transformer(noisy, level, nothing, _WEAK_LACKS))
-
-        return network if self.config.guidance else strong
+    def drawer(self) -> Drawer:
+        """As its settings now are."""
+        weighting, guidance = Weighting(**self.config.weighting), self.config.guidance
+        return Drawer(
+            self.transformer, _STEPS, _CHURN, weighting, _LOWEST_NOISE, guidance, _CHURN_BELOW, coarse=True
+        )
 
     def standardize(self, latents: Tensor) -> Tensor:
         """`(b, halves, TOKENS, channels)` latents to tokens of zero mean and unit variance."""

@@ -7,8 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..diffusion.edm import Weighting
-from ..diffusion.sampler import draw
+from ..batching import batched
 from ..errors import ShapewrightError
 from ..geometry import voxels
 from ..geometry.mesh import Mesh
@@ -18,10 +17,6 @@ from .autoencoder import Autoencoder, unit_scale
 from .denoiser import Denoiser
 from .meshing import contour, fitted, without_crumbs
 from .sharpening import sharpened
-
-_STEPS, _CHURN = 24, 1.0
-_LOWEST_NOISE = 0.2
-"""The decoder is trained to remove this much itself."""
 
 
 @dataclass(frozen=True)
@@ -38,38 +33,12 @@ class Surface:
         return Surface(latents, self.size ** (1 - share) * other.size**share)
 
 
-def draw_latents(
-    denoiser: Denoiser,
-    category: Tensor,
-    size: Tensor,
-    halves: int,
-    random: torch.Generator,
-    brief: Tensor | None = None,
-    insistence: float = 1.0,
-    start: Tensor | None = None,
-    strength: float = 1.0,
-) -> Tensor:
-    """A batch of `(b, halves, TOKENS, channels)` latents, or of variations of `start`."""
-    tokens = draw(
-        denoiser.guided(category, size, brief, insistence),
-        (len(category), halves * denoiser.tokens, denoiser.channels),
-        denoiser.device,
-        random,
-        _STEPS,
-        _CHURN,
-        None if start is None else denoiser.standardize(start),
-        strength,
-        _LOWEST_NOISE,
-        Weighting(**denoiser.config.weighting),
-    )
-    return denoiser.restore(tokens)
-
-
 class SurfaceGenerator:
     """Makes closed meshes."""
 
     def __init__(self, autoencoder: Autoencoder, denoiser: Denoiser) -> None:
         self.autoencoder, self.denoiser, self.device = autoencoder, denoiser, denoiser.device
+        self.drawer = denoiser.drawer()
         self.categories: list[str] = denoiser.config.categories
 
     @classmethod
@@ -105,18 +74,40 @@ class SurfaceGenerator:
         strength: float = 1.0,
     ) -> Surface:
         """A new surface, or a variation of `start`."""
-        latents = draw_latents(
-            self.denoiser,
-            torch.tensor([self.categories.index(category)], device=self.device),
-            torch.tensor(size[None], device=self.device).float(),
+        index, metres = self.categories.index(category), torch.tensor(size).float()
+        brief = wish.brief if wish else None
+        if brief is None and start is None:
+            brief = self.denoiser.likely_brief(2 * index + halves - 1, metres, random)
+        latents = self.draw_latents(
+            torch.tensor([index], device=self.device),
+            metres[None].to(self.device),
             halves,
             random,
-            None if wish is None else wish.brief[None].to(self.device),
+            None if brief is None else brief[None].to(self.device),
             1 if wish is None else wish.insistence,
             None if start is None else start.latents[None],
             strength,
         )
         return Surface(latents[0], size)
+
+    def draw_latents(
+        self,
+        category: Tensor,
+        size: Tensor,
+        halves: int,
+        random: torch.Generator,
+        brief: Tensor | None = None,
+        insistence: float = 1.0,
+        start: Tensor | None = None,
+        strength: float = 1.0,
+    ) -> Tensor:
+        """A batch of `(b, halves, TOKENS, channels)` latents, or of variations of `start`."""
+        denoiser = self.denoiser
+        blank = size.new_zeros(len(size), halves * denoiser.tokens, denoiser.channels)
+        tokens = blank if start is None else denoiser.standardize(start)
+        asked, plain = (denoiser.conditions(category, size, each) for each in (brief, None))
+        noises = self.drawer.noises(tokens, random)
+        return denoiser.restore(self.drawer.draw(tokens, noises, asked, plain, insistence, strength))
 
     def encode(self, solid: np.ndarray, size: np.ndarray, lean: bool = False) -> Surface:
         """Any solid of `voxels.CELLS` a side.
@@ -125,15 +116,16 @@ class SurfaceGenerator:
         shape does not grow each time that it is varied.
         """
         cells = (solid.astype(np.float32) + voxels.erode(solid)) / 2 if lean else solid.astype(np.float32)
-        left, right = torch.nn.functional.avg_pool3d(torch.from_numpy(cells)[None].to(self.device), 2)[
-            0
-        ].chunk(2)
-        halves = [right] if voxels.symmetric(solid) else [right, left.flip(0)]
-        return Surface(self.autoencoder.encode(torch.stack(halves)), size)
+        coarse = torch.nn.functional.avg_pool3d(torch.from_numpy(cells)[None].to(self.device), 2)
+        return Surface(self.autoencoder.encode_whole(coarse, 1 if voxels.symmetric(solid) else 2)[0], size)
 
     def sample_field(self, surface: Surface, cells: int) -> np.ndarray:
         """The field on a grid."""
-        return field.evaluate(self.autoencoder.coefficients(surface.latents[None]), cells)[0].cpu().numpy()
+        return self._fields(surface.latents[None], cells)[0].numpy()
+
+    @batched
+    def _fields(self, latents: Tensor, cells: int) -> Tensor:
+        return field.evaluate(self.autoencoder.coefficients(latents), cells).cpu()
 
     def mesh(self, surface: Surface, cells: int, tidy: bool) -> tuple[Mesh, int]:
         """The mesh, on the floor, and how many crumbs were tidied away."""

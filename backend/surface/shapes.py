@@ -78,10 +78,14 @@ class SurfaceShapes:
         wish = reading.wish(
             request.category, request.prompt_strength, self.generator.denoiser.config.prompt_width
         )
-        asked = {"pack": self.pack.folder.name} | request.provenance | reading.provenance
+        asked = (
+            {"pack": self.pack.folder.name, "faces": request.faces, "cells": request.cells}
+            | request.provenance
+            | reading.provenance
+        )
 
         def attempt(number: int) -> Shape:
-            surface = draw(number, wish)
+            surface = draw(number, wish and wish.pressed(number))
             mesh, crumbs = self.generator.mesh(surface, request.cells, tidy=not request.raw)
             root = Part(request.category, Box.around(mesh.vertices), mesh=mesh)
             shape = Shape(request.category, "surface", request.seed, root, asked | {"crumbs_removed": crumbs})

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+import torch
+
+from .. import ranks
 from ..checks.estimators import LEAF_CHANNELS, Estimators
 from ..checks.geometric import SurfelNetwork
 from ..checks.physical import StressNetwork
@@ -10,6 +13,7 @@ from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
 from ..prompts.reader import Reader
 from ..surface.denoiser import Denoiser
+from ..surface.generator import SurfaceGenerator
 from . import part_pool, surface_pool
 from .categories import CATEGORIES
 from .checker_tasks import StressTask, SurfelTask
@@ -22,7 +26,7 @@ from .reader_task import ReaderTask
 from .recipes import Stage
 from .regularizing import Regularized
 from .stages import Setting
-from .surface_tasks import DenoiserTask
+from .surface_tasks import DenoiserTask, Pool
 
 
 def _checker_stress(at: Setting, stage: Stage) -> Task:
@@ -41,7 +45,7 @@ def _surface_estimators(at: Setting, stage: Stage) -> Task:
     table = at.work.table(
         "surface_samples",
         lambda: surface_pool.checked_samples(
-            at.autoencoder, Denoiser.load(at.pack, at.device), at.latents[0], stage.examples
+            SurfaceGenerator(at.autoencoder, Denoiser.load(at.pack, at.device)), at.latents[0], stage.examples
         ),
     )
     config = Estimators.Config(*table["tokens"].shape[:0:-1], **stage.config)
@@ -61,10 +65,15 @@ def _surface_fine_tune(at: Setting, stage: Stage) -> Task:
     task = DenoiserTask(at.pretrained(Denoiser, stage), *at.latents)
 
     def refill() -> None:
-        estimators, network = Estimators.load(at.pack, at.device, "surface"), task.network
-        task.pool = surface_pool.draw_pool(
-            at.autoencoder, network, estimators, task.data, stage.examples, stage.pool
+        network, free = task.network, at.work.source["need_not_stand"]
+        maker = surface_pool.PoolMaker(
+            SurfaceGenerator(at.autoencoder, network),
+            Estimators.load(at.pack, at.device, "surface"),
+            stage.pool,
+            torch.tensor([name in free for name in network.config.categories], device=at.device),
         )
+        for halves, pool in maker.pool(task.data, stage.examples // ranks.count()).items():
+            task.pool[halves] = Pool.join([task.pool[halves], pool]) if halves in task.pool else pool
         if not task.pool:
             raise ShapewrightError("No sample passed the checker. Train the denoiser for longer first.")
         spread = float(network.standardize(next(iter(task.pool.values())).latents).std())

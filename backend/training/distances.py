@@ -58,15 +58,20 @@ def nearest(queries: Sequence[Cloud], among: Sequence[Cloud]) -> tuple[np.ndarra
     return np.array(distances), np.array(indices)
 
 
+def copies(samples: Sequence[Cloud], real: Sequence[Cloud], train: Sequence[Cloud]) -> np.ndarray:
+    """Which samples are nearer to a training shape than 90% of the real shapes are."""
+    return nearest(samples, train)[0] < np.percentile(nearest(real, train)[0], 10)
+
+
 def compare(samples: Sequence[Cloud], test: Sequence[Cloud], train: Sequence[Cloud]) -> dict[str, float]:
     """The figures that docs/measurements.md defines: means over groups of as many samples as test shapes."""
-    within_test, near = nearest(test, test)[0], np.percentile(nearest(test, train)[0], 10)
+    within_test, copied = nearest(test, test)[0], copies(samples, test, train)
     rows = []
     for start in range(0, len(samples) - len(test) + 1, len(test)):
         group = samples[start : start + len(test)]
         (to_test, which), to_samples = nearest(group, test), nearest(test, group)[0]
         own_set = np.concatenate([nearest(group, group)[0] < to_test, within_test < to_samples])
-        rows.append((own_set.mean(), len(set(which)) / len(test), np.mean(nearest(group, train)[0] < near)))
+        rows.append((own_set.mean(), len(set(which)) / len(test), copied[start : start + len(test)].mean()))
     return {"compared": len(test)} | dict(
         zip(("one_nna", "coverage", "copies"), np.mean(rows, axis=0), strict=True)
     )

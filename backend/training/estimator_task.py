@@ -30,7 +30,7 @@ def true_scores(meshes: list[Mesh], with_physical: bool) -> tuple[float, float]:
         physical = _checker().physical(body) if with_physical or len(body.pieces) > 1 else np.nan
     except ShapewrightError:
         physical = 0.0
-    return physical, _checker().geometric(body)
+    return physical, _checker().geometric(body.mended)
 
 
 class EstimatorTask(Task):
@@ -67,6 +67,8 @@ class EstimatorTask(Task):
             ("physical", "geometric"), predicted.T, self.scores[self.test].cpu().numpy().T, strict=True
         ):
             known = ~np.isnan(true)
+            if known.sum() < 2:
+                continue
             figures[f"{name}_spearman"] = float(stats.spearmanr(guess[known], true[known]).statistic)
             figures[f"{name}_mean_error"] = float(np.abs(guess - true)[known].mean())
         return figures

@@ -57,11 +57,7 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
     )
     for category in plan.categories:
         engine.pack.generator_for(category, generator)
-    real = (
-        references.Trees(work.trees, engine.checker)
-        if generator == "parts"
-        else references.Solids(work.solids, engine.checker)
-    )
+    real = references.of(generator, work, engine.checker)
     for category, prior in itertools.product(
         plan.categories or engine.pack.categories[generator], plan.priors
     ):
@@ -93,7 +89,7 @@ def _raw(where: tuple[Path, str], request: Generate, analysed: bool) -> dict[str
     engine = shared_engine(*where)
     shape = engine.generate(replace(request, raw=True, faces=0))
     body = Body.of(shape.meshes())
-    features = engine.checker.features(body)
+    features = engine.checker.features(body.mended)
     return {
         "broken": not shape.sound,
         "broken_leniently": not shape.sound and not _leniently_sound(shape),

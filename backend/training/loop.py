@@ -2,10 +2,11 @@
 
 import json
 import logging
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
@@ -13,6 +14,7 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from .. import ranks
 from ..atomic import write_atomically
 from ..devices import mixed_precision
 from ..errors import ShapewrightError
@@ -36,6 +38,10 @@ class Schedule:
     report_seconds: float = 60
     steps: int = 0
     """If given, exactly this many, however long they take: for runs that are compared."""
+
+    def scaled(self, share: float) -> "Schedule":
+        """This share as long."""
+        return replace(self, minutes=self.minutes * share, steps=math.ceil(self.steps * share))
 
 
 class Task(ABC):
@@ -61,6 +67,11 @@ class Task(ABC):
         log.info("%s has nothing to compile", self.network.NAME)
 
 
+def split(held_out: Tensor, test: bool) -> Tensor:
+    """Which rows are in one split. A small data set has no test split, and is tested on itself."""
+    return (held_out == test) | ~held_out.any()
+
+
 def draw_rows(weights: Tensor, count: int) -> Tensor:
     """Random indices, as likely as their weights. Unlike `multinomial`, it never waits for the device."""
     total = weights.double().cumsum(0)
@@ -83,14 +94,18 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
     def progress() -> float:
         return step / schedule.steps if schedule.steps else seconds / (60 * schedule.minutes)
 
-    torch.manual_seed(step)
+    ranks.share_state(network)
+    torch.manual_seed(step + 10**7 * ranks.rank())
     while progress() < 1:
         task.advance(progress())
         rate = min((step + 1) / _WARM_UP_STEPS, (1 - progress()) / _DECAY_SHARE, 1)
         step += 1
         with mixed_precision(network.device):
-            losses = task.losses(schedule.batch, test=False)
+            losses = task.losses(max(schedule.batch // ranks.count(), 2), test=False)
         torch.stack(list(losses.values())).sum().backward()
+        if step == first:  # Compiling is not training.
+            started = time.monotonic()
+        seconds = ranks.average_gradients(network.parameters(), earlier + time.monotonic() - started)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = rate * schedule.learning_rate
@@ -98,13 +113,11 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
             optimizer.zero_grad()
         for name, value in losses.items():
             history[name].append(value.detach())
-        if step == first:  # Compiling is not training.
-            started = time.monotonic()
-        seconds = earlier + time.monotonic() - started
         if seconds >= reported + schedule.report_seconds or progress() >= 1:
             figures = _figures(task, schedule.batch, history)
-            log.info("%s %3.0f%%  step %d  %s", network.NAME, 100 * min(progress(), 1), step, figures)
-            _save(checkpoint, network, optimizers, step, seconds)
+            if not ranks.rank():
+                log.info("%s %3.0f%%  step %d  %s", network.NAME, 100 * min(progress(), 1), step, figures)
+                _save(checkpoint, network, optimizers, step, seconds)
             reported, history = seconds, defaultdict(list)
     network.eval()
     return {"steps": step, "seconds": round(seconds)}

@@ -3,9 +3,9 @@
 import io
 import tarfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import trimesh
 
 from ..errors import ShapewrightError
@@ -24,17 +24,12 @@ def archives(data: Path) -> dict[str, Path]:
 
 def read(archive: Path, category: str) -> Iterator[tuple[Mesh, bool]]:
     """Each mesh, in metres, facing -Y and on the floor, and whether it is in the test split."""
-    facts = CATEGORIES[category]
-    turn = trimesh.transformations.rotation_matrix(facts.turn * np.pi / 2, [0, 0, 1]).round()
     with tarfile.open(archive, "r|xz") as tar:
         for member in tar:
             file = tar.extractfile(member) if member.name.endswith(".off") else None
             if file is None:
                 continue
             loaded = trimesh.exchange.off.load_off(io.BytesIO(file.read()))
-            mesh = Mesh(loaded["vertices"], loaded["faces"]).transformed(turn)
-            low, high = mesh.bounds
-            if (high - low).min() > 0:
-                origin = np.append((low + high)[:2] / 2, low[2])
-                vertices = (mesh.vertices - origin) * facts.metres_per_unit(high - low)
-                yield Mesh(vertices, mesh.faces), "/test/" in member.name
+            mesh = Mesh(loaded["vertices"], loaded["faces"])
+            with suppress(ShapewrightError):  # It is flat.
+                yield mesh.transformed(CATEGORIES[category].placement(mesh.vertices)), "/test/" in member.name

@@ -89,7 +89,7 @@ def _judged(pack: Path, category: str, seed: int, by: Selection) -> tuple[float,
     for part in shape.root.walk():
         part.mesh = None
     return (
-        by.physical * scores["physical"] + by.geometric * scores["geometric"],
+        by.quality(scores["physical"], scores["geometric"]),
         shape.root,
         tree_brief(shape.root).numpy(),
     )

@@ -1,5 +1,7 @@
 """What the part generator's three networks learn from."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
@@ -15,7 +17,7 @@ from ..parts.network import Children, Parents, TreeNetwork
 from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
 from ..parts.prior import MOST_BLUR, CodePrior
 from ..prompts import traits
-from .loop import Task
+from .loop import Task, split
 from .tree_batches import TreeBatches, blurred, jitter
 from .tree_cache import TreeCache
 
@@ -44,7 +46,7 @@ class TreeTask(Task):
         nodes = blurred(nodes)
         rows = (nodes.depth < DEPTHS).nonzero()[:, 0]
         asked = Parents(nodes.tree[rows], nodes.depth[rows], nodes.label[rows], nodes.place[rows])
-        parents = self.network.parents(nodes, category, codes, asked)
+        parents = self.network.parents(self.network.context(nodes, category), codes, asked)
         leaf = nodes.leaf[rows]
         leaf_error = flag_error(
             self.network.decoder.leaf(parents)[:, 0].float(), leaf.float(), reduction="sum"
@@ -122,11 +124,7 @@ class BriefedTrees(TreeBatches):
     def __init__(self, cache: TreeCache, briefs: Tensor, device: torch.device) -> None:
         super().__init__(cache, device)
         self.briefs = (briefs * traits.applicable(cache.categories)[cache.category]).to(device)
-        having = (self.briefs[:, : len(traits.TRAITS)] > 0) & ~self.test[:, None]
-        counts = having.new_zeros(len(cache.categories), len(traits.TRAITS), dtype=torch.long).index_add(
-            0, self.category, having.long()
-        )
-        self.rarity = having / (counts[self.category] + 30)
+        self.rarity = traits.rarity(self.briefs * ~self.test[:, None], self.category)
 
     def rare(self, batch: int) -> tuple[Nodes, Tensor, Tensor]:
         """Trees, their rows and briefs, with every trait about as often. Each brief has that trait."""
@@ -179,9 +177,10 @@ class PriorTask(Task):
         )
         tree, depth = reached // DEPTHS, reached % DEPTHS
         blur = MOST_BLUR * (2 * torch.rand(batch, device=tree.device) - 1).clamp(min=0)
-        denoiser = self.network.given(
-            blurred(nodes), source.category[drawn], tree, depth, blur, torch.randn_like(nodes.place), brief
-        )
+        seen = blurred(nodes)
+        seen.place += blur[nodes.tree, None] * torch.randn_like(nodes.place)
+        condition = self.network.condition(seen, source.category[drawn], tree, depth, blur, brief)
+        denoiser = partial(self.network.transformer, condition=condition)
         rows = None if pooled is None else torch.full_like(tree, pooled, dtype=torch.bool)
         weighting = edm.Weighting(**self.network.config.weighting)
         return edm.loss(denoiser, codes[tree, depth, None], (-0.3, 0.9), weighting, rows)
@@ -208,12 +207,13 @@ class LoftTask(Task):
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """The EDM loss. The conditions are blurred, since generated boxes differ from real pieces'."""
         picked = torch.multinomial(
-            (self.usable & (self.rows["test"] == test)).float(), batch, replacement=True
+            (self.usable & split(self.rows["test"], test)).float(), batch, replacement=True
         )
         category, label, place, style = (
             self.rows[name][picked] for name in ("category", "label", "place", "style")
         )
         place = place + place.new_tensor([0.08] * 3 + [0.15] * 3 + [0.04] * 3) * torch.randn_like(place)
         style = style + 0.06 * torch.randn_like(style)
-        denoiser = self.network.given(category, label, place.float(), style.float())
+        condition = self.network.condition(category, label, place.float(), style.float())
+        denoiser = partial(self.network.transformer, condition=condition)
         return {"denoising": edm.loss(denoiser, self.vectors[picked], (-0.3, 1.3))}

@@ -27,13 +27,13 @@ _LEAST_FULLNESS = 0.12
 
 
 def prepare_lofts(
-    data: Path, trees: list[tuple[Part, bool]], categories: list[str], labels: list[str]
+    data: Path | None, trees: list[tuple[Part, bool]], categories: list[str], labels: list[str]
 ) -> dict[str, Tensor]:
     """The `lofts` table of the tree cache."""
     columns = defaultdict(list)
     for number, category in enumerate(categories):
         own = [(root, test) for root, test in trees if root.label == category]
-        shapes = _named_pieces(data, category, own) if category in _SOURCES else iter(own)
+        shapes = _named_pieces(data, category, own) if data and category in _SOURCES else iter(own)
         for root, test in shapes:
             found = {}
             for leaf in root.leaves():

@@ -3,12 +3,15 @@
 import logging
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import ShapewrightError
 from ..geometry import voxels
+from ..geometry.mesh import Mesh
 from . import modelnet
-from .categories import CATEGORIES
+from .categories import CATEGORIES, Category
 from .solid_cache import SolidCache, compress
 
 log = logging.getLogger(__name__)
@@ -16,15 +19,30 @@ log = logging.getLogger(__name__)
 _LEAST_MAIN_PIECE = 0.97
 
 
+class Row(NamedTuple):
+    """One solid of the cache."""
+
+    size: np.ndarray
+    mirrored: bool
+    test: bool
+    solid: bytes
+
+
 def prepare_solids(data: Path) -> SolidCache:
     """Every usable mesh under `data/modelnet10`."""
     archives = modelnet.archives(data)
     with ProcessPoolExecutor() as pool:
-        groups = list(pool.map(_prepare_category, archives.values(), archives))
-    rows = [(index, *row) for index, group in enumerate(groups) for row in group]
+        return cache_of_solids(
+            dict(zip(archives, pool.map(_prepare_category, archives.values(), archives), strict=True))
+        )
+
+
+def cache_of_solids(groups: dict[str, list[Row]]) -> SolidCache:
+    """From each category's rows."""
+    rows = [(index, *row) for index, group in enumerate(groups.values()) for row in group]
     category, size, mirrored, test, solids = zip(*rows, strict=True)
     return SolidCache(
-        list(archives),
+        list(groups),
         np.array(category),
         np.array(size, np.float32),
         np.array(mirrored),
@@ -33,17 +51,24 @@ def prepare_solids(data: Path) -> SolidCache:
     )
 
 
-def _prepare_category(archive: Path, category: str) -> list[tuple[np.ndarray, bool, bool, bytes]]:
+def solid_row(mesh: Mesh, test: bool, facts: Category) -> Row:
+    """A training shape must be in one piece, but for crumbs."""
+    solid = voxels.solidify(mesh)
+    if not test:
+        whole, solid = solid, voxels.main_piece(solid)
+        if solid.sum() < _LEAST_MAIN_PIECE * whole.sum() or not solid[..., 0].any():
+            raise ShapewrightError("It is in several pieces.")
+    if facts.open_front and solid[:, : voxels.CELLS // 2].sum() > solid.sum() / 2:
+        solid = solid[::-1, ::-1]
+    return Row(mesh.extents, voxels.symmetric(solid), test, compress(solid))
+
+
+def _prepare_category(archive: Path, category: str) -> list[Row]:
     rows, skipped = [], 0
     for mesh, test in modelnet.read(archive, category):
-        solid = voxels.solidify(mesh)
-        if not test:
-            whole, solid = solid, voxels.main_piece(solid)
-            if solid.sum() < _LEAST_MAIN_PIECE * whole.sum() or not solid[..., 0].any():
-                skipped += 1
-                continue
-        if CATEGORIES[category].open_front and solid[:, : voxels.CELLS // 2].sum() > solid.sum() / 2:
-            solid = solid[::-1, ::-1]
-        rows.append((mesh.extents, voxels.symmetric(solid), test, compress(solid)))
+        try:
+            rows.append(solid_row(mesh, test, CATEGORIES[category]))
+        except ShapewrightError:
+            skipped += 1
     log.info("%s: %d solids; %d in several pieces left out", category, len(rows), skipped)
     return rows

@@ -25,7 +25,7 @@ from .tree_cache import TreeCache
 log = logging.getLogger(__name__)
 
 _MIRROR = np.diag([-1.0, 1, 1, 1])
-_MOST_LEAVES = 40
+MOST_LEAVES = 40
 
 
 @dataclass
@@ -41,13 +41,18 @@ def prepare_trees(data: Path) -> TreeCache:
     report: dict[str, Any] = {}
     examples = []
     for category, named in _named_trees(data, report):
-        cleaned = [example for example in named if _clean(example.root)]
-        kept = [example for example in cleaned if example.test or _sound(example.root.copy())]
+        clean = [example for example in named if cleaned(example.root)]
+        kept = [example for example in clean if example.test or sound(example.root.copy())]
         report[category] = {"train": sum(not e.test for e in kept), "test": sum(e.test for e in kept)}
         log.info("%s: %d trees named, %d kept", category, len(named), len(kept))
         examples += kept
     if not examples:
         raise ShapewrightError(f"{data / 'partnet'} holds no file such as chair-trees.jsonl.xz.")
+    return cache_of_trees(examples, report, data)
+
+
+def cache_of_trees(examples: list[Example], report: dict[str, Any], data: Path | None) -> TreeCache:
+    """Leaves' shapes are their own or, for trees of bare boxes, those of the ModelNet pieces in `data`."""
     roots = [example.root for example in examples]
     categories = list(dict.fromkeys(root.label for root in roots))
     labels = ["part", *sorted({part.label for root in roots for part in root.walk()})]
@@ -88,7 +93,7 @@ def _named_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, list
             yield category, examples
 
 
-def _clean(root: Part) -> bool:
+def cleaned(root: Part) -> bool:
     """Make near symmetry exact, drop what is buried, and say whether the networks can hold the tree."""
     tops = {part.label for part in root.children}
     offset = np.eye(4)
@@ -102,7 +107,7 @@ def _clean(root: Part) -> bool:
             part.box = Box.enclosing((child.box for child in part.children), part.box.axes)
     return (
         tops == {part.label for part in root.children}
-        and len(root.leaves()) <= _MOST_LEAVES
+        and len(root.leaves()) <= MOST_LEAVES
         and all(len(fold(part)) <= SLOTS for part in root.walk() if part.children)
     )
 
@@ -133,7 +138,8 @@ def _mirror_right_half(part: Part) -> None:
     part.children = children
 
 
-def _sound(root: Part) -> bool:
+def sound(root: Part, stands: bool = True) -> bool:
+    """Whether the leaves can be joined and, if it must, the whole is steady."""
     leaves = root.leaves()
     if not joinery.join(root, leaves):
         return False
@@ -141,4 +147,4 @@ def _sound(root: Part) -> bool:
         [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
     )
     mesh = concatenate([Loft().mesh(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
-    return Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3
+    return not stands or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3

@@ -13,6 +13,12 @@ class Selection:
     physical: float = 0.5
     geometric: float = 0.5
     rounds: int = 1
+    mends: bool = True
+    """For surfaces: whether the pool has mended and cut shapes. Without, it is the paper's."""
+
+    def quality(self, physical: Any, geometric: Any) -> Any:
+        """Of numbers or of tensors."""
+        return self.physical * physical + self.geometric * geometric
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Stage:
     config: dict[str, Any] = field(default_factory=dict)
     """Fields of the network's `Config` that differ from its defaults."""
     examples: int = 0
-    """How many are made for it: versions of each solid, shapes to analyse, or samples to check."""
+    """How many are made for it: versions of the solids, shapes to analyse, or samples to check."""
     variant: str = ""
     """For a fine-tune: the `--prior` that it becomes, if not the base. With no examples, it has no pool."""
     pool: Selection = Selection()
@@ -48,16 +54,20 @@ def _ablations(schedule: Schedule, samples: int) -> Recipe:
     weighted = {"weighting": {"c_ratio": _C_RATIO}}
     return {
         "surface_short_base": Stage(schedule, {}, 0, "short_base"),
-        "surface_no_physical": Stage(schedule, weighted, samples, "no_physical", Selection(physical=0)),
+        "surface_no_physical": Stage(
+            schedule, weighted, samples, "no_physical", Selection(physical=0, mends=False)
+        ),
         "surface_no_geometric": Stage(schedule, weighted, samples, "no_geometric", Selection(geometric=0)),
         "surface_fixed_weights": Stage(
             schedule, {"weighting": {"c_ratio": 1, "fixed": True}}, samples, "fixed_weights"
         ),
+        "surface_no_mending": Stage(schedule, weighted, samples, "no_mending", Selection(mends=False)),
         "surface_short_full": Stage(schedule, weighted, samples, "short_full"),
     }
 
 
-_C_RATIO = 1e4
+_C_RATIO = 1e5
+_SAMPLING = {"guidance": 0.7, "likely_traits": 96}
 _PARTS: Recipe = {
     "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
     "part_prior": Stage(Schedule(32, 256, 3e-3, 0.02)),
@@ -72,10 +82,10 @@ _CUDA: Recipe = {
         {"channels": 64, "width": 128, "fine_width": 64, "decoder_depth": 3, "fine_depth": 2},
     ),
     "surface_denoiser": Stage(
-        Schedule(6.5, 1024, 1.5e-3), {"depth": 10, "split": 2, "guidance": 0.4}, examples=72
+        Schedule(6.5, 1024, 1.5e-3), _SAMPLING | {"depth": 10, "split": 2}, examples=276_000
     ),
     "surface_estimators": Stage(Schedule(0.2, 256, 2e-3, 0.3), examples=2500),
-    **_regularization("surface", Schedule(1, 1024, 3e-4, steps=2000), 20_000, _C_RATIO, rounds=2),
+    **_regularization("surface", Schedule(1, 1024, 5e-4, steps=2000), 8000, _C_RATIO, rounds=2),
     **_PARTS,
 }
 _BLINK = Schedule(0.02, 8)
@@ -84,15 +94,27 @@ RECIPES: dict[str, Recipe] = {
     # The bundled weights. The minutes are for one core with bfloat16.
     "cpu": {
         "surface_autoencoder": Stage(Schedule(28, 16, 3e-3)),
-        "surface_denoiser": Stage(Schedule(105, 128, 1.5e-3), examples=6),
+        "surface_denoiser": Stage(Schedule(123, 128, 1.5e-3), _SAMPLING, examples=23_000),
         "surface_estimators": Stage(Schedule(0.1, 48, 2e-3, 0.3, steps=100), examples=600),
-        **_regularization("surface", Schedule(4, 128, 3e-4, steps=600), 2600, _C_RATIO),
+        **_regularization("surface", Schedule(11, 128, 5e-4, steps=1500), 2300, _C_RATIO, rounds=2),
         **_PARTS,
     },
     # The part stages gain little from a GPU, and are the same.
     "cuda": _CUDA,
+    # A user's shapes, from a trained pack.
+    "finetune": {
+        "surface_autoencoder": Stage(Schedule(1.5, 16, 7e-4)),
+        "surface_denoiser": Stage(Schedule(4, 64, 7e-4), examples=4000),
+        "surface_estimators": Stage(Schedule(0.1, 48, 2e-3, 0.3, steps=60), examples=100),
+        **_regularization("surface", Schedule(1, 64, 3e-4, steps=150), 400, _C_RATIO),
+        "part_trees": Stage(Schedule(3, 64, 1e-3, 0.15)),
+        "part_prior": Stage(Schedule(2, 128, 1e-3, 0.02)),
+        "part_lofts": Stage(Schedule(0.4, 256, 1e-3, 0.1)),
+        "part_estimators": Stage(Schedule(0.1, 64, 2e-3, 0.3), examples=150),
+        **_regularization("part", Schedule(0.4, 128, 4e-4, 0.02, steps=100), 400, 1.0),
+    },
     # The paper's table. It adds priors to a finished pack.
-    "ablations": _ablations(Schedule(1.5, 128, 3e-4, steps=200), 800),
+    "ablations": _ablations(Schedule(1.5, 128, 5e-4, steps=200), 500),
     # These two belong to no pack: their results go in weights/checker and weights/prompts.
     "checker": {
         "checker_stress": Stage(Schedule(0.1, 256, 4e-3, 1, steps=1200), examples=3900),
@@ -108,7 +130,7 @@ RECIPES: dict[str, Recipe] = {
     # Seconds of training on tiny networks: checks the data and the machine, and makes nothing usable.
     "rehearsal": {
         "surface_autoencoder": Stage(Schedule(0.02, 2), {"width": 16, "fine_width": 4, "decoder_depth": 1}),
-        "surface_denoiser": Stage(_BLINK, {"width": 16, "depth": 1}, examples=2),
+        "surface_denoiser": Stage(_BLINK, {"width": 16, "depth": 1}, examples=12),
         "part_trees": Stage(_BLINK, {"width": 16}),
         "part_prior": Stage(_BLINK, {"width": 16, "depth": 1}),
         "part_lofts": Stage(_BLINK, {"width": 16, "depth": 1}),

@@ -15,6 +15,7 @@ from .distances import Cloud
 from .solid_bank import occupancy
 from .solid_cache import SolidCache, decompress
 from .tree_cache import TreeCache, boxes
+from .workspace import Workspace
 
 _MOST_COMPARED, _MOST_FEATURES = 200, 200
 
@@ -50,7 +51,7 @@ class References(ABC):
 
     def features_of(self, index: int) -> np.ndarray:
         """One shape's."""
-        return self.checker.features(Body.of(self.meshes(index)))[0].cpu().numpy()
+        return self.checker.features(Body.of(self.meshes(index)).mended)[0].cpu().numpy()
 
 
 class Solids(References):
@@ -86,3 +87,8 @@ class Trees(References):
     def meshes(self, index: int) -> list[Mesh]:
         """See `References`."""
         return boxes(self.roots[index])
+
+
+def of(generator: str, work: Workspace, checker: Checker) -> References:
+    """What a generator learned from."""
+    return Trees(work.trees, checker) if generator == "parts" else Solids(work.solids, checker)

@@ -22,7 +22,7 @@ def to_fine_tune(network: Prior, config: dict[str, Any]) -> Prior:
 
 
 class Regularized(Task):
-    """A denoising task that is given a new pool at the start of each round."""
+    """A denoising task that adds to its pool at the start of each round."""
 
     def __init__(self, task: Task, refill: Callable[[], None], rounds: int) -> None:
         self.task, self.network, self.variant = task, task.network, task.variant

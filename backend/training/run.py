@@ -4,15 +4,15 @@ import json
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from .. import ranks
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from ..pack import FORMAT
+from ..pack import BUNDLED, FORMAT, Pack
 from ..parts.prior import CodePrior
 from ..requests import require_among
 from ..surface.denoiser import Denoiser
@@ -25,7 +25,8 @@ from .workspace import Workspace
 log = logging.getLogger(__name__)
 
 _DEPENDENT = {"surface_autoencoder": "surface_denoiser", "part_trees": "part_prior"}
-_TERMS = "Non-commercial use only: trained on ModelNet10, PartNet and ShapeAssembly."
+_GENERATORS = {"surface": "surface", "part": "parts"}
+"""By the first word of a stage's name."""
 
 
 def train(
@@ -42,49 +43,54 @@ def train(
     require_among("recipe", recipe, list(RECIPES))
     for name in sorted(stages):
         require_among("stage", name, list(RECIPES[recipe]))
-    chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in stages or not stages}
+    unable = {word for word, generator in _GENERATORS.items() if generator not in work.generators}
+    wanted = stages or [name for name in RECIPES[recipe] if name.partition("_")[0] not in unable]
+    chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in wanted}
+    start = start or (BUNDLED if recipe == "finetune" else None)
+    terms = [work.source["terms"], *([Pack.open(start).terms] if start else [])]
+    about = {"terms": " It was started from a pack with these terms: ".join(dict.fromkeys(terms))}
+    about["need_not_stand"] = work.source["need_not_stand"]
     for name in chosen:
         if (pack / f"{name}.safetensors").exists() and not (work.folder / f"{name}.checkpoint").exists():
             raise ShapewrightError(
                 f"{pack} already holds a {name} from another run. Choose a new --out folder."
             )
     torch.backends.cudnn.benchmark = True
-    setting = Setting(RECIPES[recipe], work, pack, device)
     total = sum(stage.schedule.minutes for stage in chosen.values())
-    for name, stage in chosen.items():
-        torch.manual_seed(0)
-        task = task_for(name, setting)
-        if start and name == task.network.NAME and task.network.path(start).exists():
-            # What the older network lacks, such as the prompt's layer, keeps its first values.
-            task.network.load_state_dict(task.network.load(start).state_dict(), strict=False)
-        if fuse:
-            task.compile()
-        scale, steps = (minutes or total) / total, stage.schedule.steps
-        schedule = replace(
-            stage.schedule, minutes=stage.schedule.minutes * scale, steps=math.ceil(steps * scale)
-        )
-        spent = fit(task, schedule, work.folder / f"{name}.checkpoint")
-        task.network.save(pack, task.variant)
-        with torch.no_grad():
-            spent |= {key: round(value, 3) for key, value in task.figures().items()}
-        log.info("%s: %s", name, spent)
-        _record(
-            pack,
-            name,
-            task,
-            {"recipe": recipe, "device": device.type, "threads": torch.get_num_threads()} | spent,
-        )
-        if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
-            log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])
+    with ranks.joined(device):
+        setting = Setting(RECIPES[recipe], work, pack, device, start)
+        for name, stage in chosen.items():
+            torch.manual_seed(0)
+            task = task_for(name, setting)
+            if fuse:
+                task.compile()
+            schedule = stage.schedule.scaled((minutes or total) / total)
+            spent = fit(task, schedule, work.folder / f"{name}.checkpoint")
+            if not ranks.rank():
+                task.network.save(pack, task.variant)
+                with torch.no_grad():
+                    spent |= {
+                        key: round(value, 3) for key, value in task.figures().items() if math.isfinite(value)
+                    }
+                log.info("%s: %s", name, spent)
+                how = {
+                    "recipe": recipe,
+                    "device": device.type,
+                    "threads": torch.get_num_threads() * ranks.count(),
+                }
+                _record(pack, name, task, how | spent, about)
+            ranks.wait_for_all()
+            if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
+                log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])
 
 
-def _record(pack: Path, name: str, task: Task, training: dict[str, object]) -> None:
+def _record(pack: Path, name: str, task: Task, training: dict[str, object], about: dict[str, Any]) -> None:
     """Note the stage in `pack.json`, which is all that the panel reads of a pack."""
     path, network = pack / "pack.json", task.network
     index: dict[str, Any] = (
         json.loads(path.read_bytes())
         if path.exists()
-        else {"format": FORMAT, "terms": _TERMS, "categories": {}, "top_levels": {}, "training": {}}
+        else {"format": FORMAT, **about, "categories": {}, "top_levels": {}, "training": {}}
     )
     if isinstance(network, Denoiser | CodePrior):
         index["categories"]["surface" if isinstance(network, Denoiser) else "parts"] = (

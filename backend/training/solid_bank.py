@@ -92,7 +92,7 @@ class SolidBank:
                 seam = torch.randint_like(own, 12, HALF[2] - 3)
                 sections = cells[own, seam]
                 shared = (sections @ cells.flatten(0, 1).T).unflatten(1, cells.shape[:2])
-                match = shared / (sections.sum(1)[:, None, None] + cells.sum(2) - shared + 1)
+                match = shared / (sections.sum(1)[:, None, None] + cells.sum(2) - shared + 0.1)
                 usable = (match > _LEAST_MATCH) & (own[:, None] != own)[..., None]
                 ratio = (1 - level) / (1 - level[seam, None])
                 usable &= (

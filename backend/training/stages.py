@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -20,6 +21,7 @@ from .prepare_briefs import prepare_briefs
 from .recipes import RECIPES, Recipe, Stage
 from .regularizing import Prior, to_fine_tune
 from .solid_bank import SolidBank
+from .starting import N, new_network
 from .surface_tasks import AutoencoderTask, DenoiserTask, Tables, encode_solids, fit_statistics
 from .workspace import Workspace
 
@@ -32,6 +34,8 @@ class Setting:
     work: Workspace
     pack: Path
     device: torch.device
+    start: Path | None = None
+    """A pack whose networks to start from."""
 
     @cached_property
     def bank(self) -> SolidBank:
@@ -53,10 +57,15 @@ class Setting:
     @cached_property
     def latents(self) -> tuple[Tables, Tables]:
         """The denoiser's training and test data."""
-        copies = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
+        wanted = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
+        copies = max(round(wanted / int((~self.bank.test).sum())), 1)
         return encode_solids(self.autoencoder, self.bank, copies, False), encode_solids(
             self.autoencoder, self.bank, 2, True
         )
+
+    def new(self, kind: type[N], stage: Stage, **config: Any) -> N:
+        """A network to train, on the device."""
+        return new_network(kind, self.start, **config | stage.config).to(self.device)
 
     def pretrained(self, kind: type[Prior], stage: Stage) -> Prior:
         """A denoiser as it was before any fine-tuning, which is kept since the control replaces it."""
@@ -74,38 +83,35 @@ class Setting:
 
 
 def _surface_autoencoder(at: Setting, stage: Stage) -> Task:
-    return AutoencoderTask(Autoencoder(Autoencoder.Config(**stage.config)).to(at.device), at.bank)
+    return AutoencoderTask(at.new(Autoencoder, stage), at.bank)
 
 
 def _surface_denoiser(at: Setting, stage: Stage) -> Task:
     data, test = at.latents
     channels = next(iter(data.values())).latents.shape[-1]
-    config = Denoiser.Config(at.work.solids.categories, channels, prompt_width=BRIEF, **stage.config)
-    network = Denoiser(config).to(at.device)
+    network = at.new(
+        Denoiser, stage, categories=at.work.solids.categories, channels=channels, prompt_width=BRIEF
+    )
     fit_statistics(network, at.bank, data)
     return DenoiserTask(network, data, test)
 
 
 def _part_trees(at: Setting, stage: Stage) -> Task:
-    trees = at.work.trees
-    return TreeTask(
-        TreeNetwork(TreeNetwork.Config(trees.categories, trees.labels, **stage.config)).to(at.device), trees
-    )
+    return TreeTask(at.new(TreeNetwork, stage, **_names(at)), at.work.trees)
 
 
 def _part_prior(at: Setting, stage: Stage) -> Task:
-    trees, autoencoder = at.work.trees, TreeNetwork.load(at.pack, at.device)
-    config = CodePrior.Config(
-        trees.categories, trees.labels, autoencoder.config.code, prompt_width=BRIEF, **stage.config
-    )
-    return PriorTask(CodePrior(config).to(at.device), autoencoder, trees, at.tree_briefs)
+    autoencoder = TreeNetwork.load(at.pack, at.device)
+    network = at.new(CodePrior, stage, **_names(at), code=autoencoder.config.code, prompt_width=BRIEF)
+    return PriorTask(network, autoencoder, at.work.trees, at.tree_briefs)
 
 
 def _part_lofts(at: Setting, stage: Stage) -> Task:
-    trees = at.work.trees
-    return LoftTask(
-        LoftPrior(LoftPrior.Config(trees.categories, trees.labels, **stage.config)).to(at.device), trees
-    )
+    return LoftTask(at.new(LoftPrior, stage, **_names(at)), at.work.trees)
+
+
+def _names(at: Setting) -> dict[str, Any]:
+    return {"categories": at.work.trees.categories, "labels": at.work.trees.labels}
 
 
 def task_for(name: str, at: Setting) -> Task:

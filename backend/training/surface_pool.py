@@ -1,16 +1,16 @@
 """Samples of the surface denoiser: checked in full for the estimators, and chosen for regularization."""
 
 import logging
-import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
+from torch.nn import functional
 
-from ..acceptance import STEADY_DEGREES
 from ..checks.estimators import Estimators, latent_tokens
 from ..devices import mixed_precision
 from ..geometry.voxels import CELLS
@@ -18,49 +18,44 @@ from ..parallel import spread
 from ..prompts import traits
 from ..surface import field
 from ..surface.autoencoder import Autoencoder
-from ..surface.denoiser import Denoiser
-from ..surface.generator import draw_latents
+from ..surface.generator import SurfaceGenerator
 from ..surface.meshing import contour, fitted
+from . import grid_checks, mending
 from .estimator_task import true_scores
+from .loop import draw_rows
 from .recipes import Selection
-from .surface_tasks import Examples, Tables
+from .surface_tasks import Examples, Pool, Tables
 
 log = logging.getLogger(__name__)
 
 _FIRMLY = 1.5
 """A pool's shape stays in one piece when its field is lowered by this much."""
-_RIVALS, _MOST_TRIES = 2, 5
+_OVERDONE = 1.3
+"""The autoencoder loses part of a thin rod."""
+_RIVALS, _MENDED_COPIES, _REAL_PER_SAMPLE = 6, 3, 1.3
 _PHYSICAL_SHARE = 0.35
 
 
-def _requests(data: Tables, count: int) -> Tables:
-    """Random training shapes' categories, sizes and traits, to draw new shapes for."""
-    total = sum(map(len, data.values()))
-    asked = {halves: table.draw(max(count * len(table) // total, 2)) for halves, table in data.items()}
-    for table in asked.values():
-        table.brief[:, traits.SKETCH.start : traits.SPLICED] = 0  # With its sketch, a shape would be copied.
-    return asked
+def _shares(data: Tables, count: float) -> dict[int, int]:
+    return {
+        halves: max(int(count * len(table) / sum(map(len, data.values()))), 2)
+        for halves, table in data.items()
+    }
 
 
-def _chunks(table: Examples, on_cuda: int) -> list[Examples]:
-    rows = torch.arange(len(table), device=table.size.device)
-    return [table[each] for each in rows.split(on_cuda if rows.is_cuda else 16)]
+def _chunk(table: Examples) -> int:
+    return 256 if table.size.is_cuda else 16
 
 
-def _drawn(denoiser: Denoiser, asked: Examples, briefed: bool) -> Examples:
-    random = torch.Generator(denoiser.device).manual_seed(int(torch.randint(2**31, ())))
-    briefs, halves = (
-        traits.applicable(denoiser.config.categories).to(denoiser.device) * briefed,
-        asked.latents.shape[1],
-    )
-    with mixed_precision(denoiser.device):
-        latents = [
-            draw_latents(
-                denoiser, each.category, each.size, halves, random, each.brief * briefs[each.category]
-            )
-            for each in _chunks(asked, 2048 // halves)
-        ]
-    return replace(asked, latents=torch.cat(latents).bfloat16())
+def _drawn(generator: SurfaceGenerator, asked: Examples) -> Examples:
+    """New shapes with these categories, sizes and traits. With its sketch too, a shape would be copied."""
+    device = generator.device
+    brief = asked.brief * traits.applicable(generator.categories).to(device)[asked.category]
+    brief[:, traits.SKETCH.start :] = 0
+    random = torch.Generator(device).manual_seed(int(torch.randint(2**31, ())))
+    with mixed_precision(device):
+        latents = generator.draw_latents(asked.category, asked.size, asked.latents.shape[1], random, brief)
+    return replace(asked, latents=latents.bfloat16())
 
 
 def _coefficients(autoencoder: Autoencoder, samples: Examples) -> Tensor:
@@ -69,24 +64,22 @@ def _coefficients(autoencoder: Autoencoder, samples: Examples) -> Tensor:
 
 
 @torch.no_grad()
-def checked_samples(
-    autoencoder: Autoencoder, denoiser: Denoiser, data: Tables, count: int
-) -> dict[str, np.ndarray]:
+def checked_samples(generator: SurfaceGenerator, data: Tables, count: int) -> dict[str, np.ndarray]:
     """The table that `EstimatorTask` learns from."""
-    tables = [_drawn(denoiser, asked, briefed=False) for asked in _requests(data, count).values()]
-    fields = [
-        _coefficients(autoencoder, each).half().cpu().numpy()
-        for table in tables
-        for each in _chunks(table, 128)
+    tables = [
+        _drawn(generator, data[halves].draw(len(rows)))
+        for halves, share in _shares(data, count).items()
+        for rows in torch.arange(share).split(_chunk(data[halves]))
     ]
+    fields = (
+        each for table in tables for each in _coefficients(generator.autoencoder, table).half().cpu().numpy()
+    )
     size = torch.cat([table.size for table in tables]).cpu().numpy()
     slow = np.random.default_rng(0).random(len(size)) < _PHYSICAL_SHARE
     return {
         "tokens": torch.cat([latent_tokens(table.latents).half() for table in tables]).cpu().numpy(),
         "size": size,
-        "scores": np.array(
-            list(spread(_check, (each for batch in fields for each in batch), size, slow)), np.float32
-        ),
+        "scores": np.array(list(spread(_check, fields, size, slow)), np.float32),
     }
 
 
@@ -95,70 +88,114 @@ def _check(coefficients: np.ndarray, size: np.ndarray, with_physical: bool) -> t
     return true_scores([fitted(mesh, size)], with_physical) if mesh else (0, 0)
 
 
-@torch.no_grad()
-def draw_pool(
-    autoencoder: Autoencoder,
-    denoiser: Denoiser,
-    estimators: Estimators,
-    data: Tables,
-    count: int,
-    by: Selection,
-) -> Tables:
-    """For each of about `count` requests, the best of a few samples, if it passes.
+@dataclass
+class PoolMaker:
+    """Puts samples through the checker. docs/models.md says why it also mends and cuts."""
 
-    One threshold over all samples would keep the plain and the fat, and lose the rest. Here a
-    spindly chair competes only with other spindly chairs, and is tried again if it fails.
-    """
-    pool, weights = (
-        {},
-        torch.tensor([by.physical, by.geometric], device=denoiser.device) / (by.physical + by.geometric),
-    )
-    for halves, kept in _requests(data, count).items():
-        best = torch.full_like(kept.size[:, 0], -1.0)
-        for tried in range(_MOST_TRIES):
-            rows = ((best < 0) | (tried < _RIVALS)).nonzero()[:, 0]
-            if not len(rows):
-                break
-            samples = _drawn(denoiser, kept[rows], briefed=True)
-            quality = estimators(latent_tokens(samples.latents), samples.size).sigmoid() @ weights
-            hopeful = (quality > best[rows]).nonzero()[:, 0]
-            if by.physical and len(hopeful):
-                hopeful = hopeful[
-                    torch.cat([sound(autoencoder, each, _FIRMLY) for each in _chunks(samples[hopeful], 256)])
-                ]
-            kept.latents[rows[hopeful]], best[rows[hopeful]] = samples.latents[hopeful], quality[hopeful]
-            log.info(
-                "pool, try %d: %.0f%% of %d requests met",
-                tried + 1,
-                100 * (best >= 0).float().mean(),
-                len(best),
+    generator: SurfaceGenerator
+    estimators: Estimators
+    by: Selection
+    need_not_stand: Tensor
+    """For each category."""
+
+    @torch.no_grad()
+    def pool(self, data: Tables, count: int) -> dict[int, Pool]:
+        """From about `count` samples, by the number of halves."""
+        pools = {}
+        for halves, share in _shares(data, count).items():
+            parts = [self._best(self._passing(data[halves], share, partial(_drawn, self.generator)))]
+            if self.by.mends:
+                real = self._passing(data[halves], int(_REAL_PER_SAMPLE * share), lambda rows: rows)
+                mended = parts[0][parts[0].mended]
+                parts += [real, *self._cut(Pool.join([parts[0], real])), *[mended] * (_MENDED_COPIES - 1)]
+            if len(joined := Pool.join(parts)):
+                pools[halves] = joined
+        return pools
+
+    def _passing(self, table: Examples, count: int, make: Callable[[Examples], Examples]) -> Pool:
+        """Of `count` shapes made from the table's rows. Categories that often fail come up ever more."""
+        failed, seen = torch.ones(2, len(self.need_not_stand), device=table.size.device)
+        parts = []
+        for chunk in torch.arange(count).split(_chunk(table)):
+            pool, passed = self._checked(
+                make(table[draw_rows((failed / seen)[table.category] + 0.05, len(chunk))])
             )
-        if (best >= 0).any():
-            pool[halves] = kept[best >= 0]
-    return pool
+            failed.index_add_(0, pool.category, (pool.mended | ~passed).float())
+            seen.index_add_(0, pool.category, torch.ones_like(pool.size[:, 0]))
+            parts.append(pool[passed])
+        pool = Pool.join(parts)
+        log.info("pool: %d of %d passed, %d of them once mended", len(pool), count, pool.mended.sum())
+        return pool
+
+    def _best(self, pool: Pool) -> Pool:
+        """All but the worst of each few that are about as full. Among all, the fat would win."""
+        if not len(pool):
+            return pool
+        quality = self.by.quality(*self.estimators(latent_tokens(pool.latents), pool.size).sigmoid().T)
+        groups = (10 * pool.category + pool.brief[:, traits.SKETCH.start]).argsort().split(_RIVALS)
+        return pool[
+            torch.cat([rows[quality[rows].argsort(descending=True)[: _RIVALS - 1]] for rows in groups])
+        ]
+
+    def _checked(self, samples: Examples) -> tuple[Pool, Tensor]:
+        """Each with the traits that it has, mended if need be; and which pass."""
+        pool = Pool(samples.latents.clone(), samples.category, samples.size, samples.brief, samples.latents)
+        values = self._values(pool)
+        passed = self._sound(values, pool, _FIRMLY) | (not self.by.physical)
+        for _ in range(2 * self.by.mends):
+            if len(rows := (~passed).nonzero()[:, 0]):
+                pool.latents[rows] += self._mends(values[rows], pool[rows])
+                values[rows] = self._values(pool[rows])
+                passed[rows] = self._sound(values[rows], pool[rows], _FIRMLY / 2)
+        pool.brief = traits.measure(values[:, ::2, ::2, ::2] > 0)
+        return pool, passed
+
+    def _values(self, samples: Examples, cells: int = CELLS) -> Tensor:
+        return field.evaluate(_coefficients(self.generator.autoencoder, samples), cells)
+
+    def _steady(self, values: Tensor, samples: Examples, margin: float) -> Tensor:
+        return grid_checks.steady(values, samples.size, margin) | self.need_not_stand[samples.category]
+
+    def _sound(self, values: Tensor, samples: Examples, margin: float) -> Tensor:
+        return grid_checks.whole(_own(values, samples), margin) & self._steady(values, samples, margin)
+
+    def _mends(self, values: Tensor, samples: Examples) -> Tensor:
+        def mend(own: np.ndarray, steady: bool) -> np.ndarray:
+            solid = mending.mended(own, _FIRMLY)
+            return own > 0 if solid is None else solid if steady else mending.grounded(solid)
+
+        own, steady = _own(values, samples), self._steady(values, samples, _FIRMLY)
+        with ThreadPoolExecutor() as threads:
+            solids = torch.from_numpy(np.array(list(threads.map(mend, own.cpu().numpy(), steady.tolist()))))
+        before, after = (functional.avg_pool3d(each.float(), 2) for each in (own > 0, solids.to(own.device)))
+        return _OVERDONE * self._change(before, after)
+
+    def _cut(self, sound: Pool) -> list[Pool]:
+        """Those that a cut through thin members breaks, with the latents that they then have."""
+        random, pools = np.random.default_rng(int(torch.randint(2**31, ()))), []
+        for start in range(0, len(sound), _chunk(sound)):
+            each = sound[torch.arange(start, min(start + _chunk(sound), len(sound)))]
+            cells = (_own(self._values(each, CELLS // 2), each) / 2).sigmoid()
+            cuts = {
+                row: gone
+                for row, solid in enumerate((cells > 0.4).cpu().numpy())
+                if (gone := mending.cut(solid, random)) is not None
+            }
+            if cuts:
+                rows, left = torch.tensor(list(cuts)), ~torch.from_numpy(np.array(list(cuts.values())))
+                change = self._change(cells[rows], cells[rows] * left.to(cells.device))
+                pools.append(replace(each[rows], drawn=each.latents[rows] + change))
+        return pools
+
+    def _change(self, before: Tensor, after: Tensor) -> Tensor:
+        """What an edit adds to the latents. Encoding the result alone would change them all over."""
+        encode = partial(
+            self.generator.autoencoder.encode_whole, halves=2 * before.shape[1] // before.shape[2]
+        )
+        with mixed_precision(self.generator.device):
+            return (encode(after) - encode(before)).bfloat16()
 
 
-def sound(autoencoder: Autoencoder, samples: Examples, margin: float) -> Tensor:
-    """Which are steady and in one piece, with this margin of the field. It is judged on the grid."""
-    values = field.evaluate(_coefficients(autoencoder, samples), CELLS)
-    solid, places = values > 0, field.centres(CELLS, values.device)
-    counts = solid.sum(dim=3, dtype=torch.float32), solid.sum(dim=(1, 2), dtype=torch.float32)
-    profiles = torch.stack([counts[0].sum(dim=2), counts[0].sum(dim=1), counts[1]], dim=1)
-    centre = profiles @ places / profiles.sum(dim=2).clamp(min=1) * samples.size
-    angles = torch.arange(32, device=values.device) * math.pi / 16
-    directions = torch.stack([angles.cos(), angles.sin()])
-    plan = torch.cartesian_prod(places, places) * samples.size[:, None, :2] - centre[:, None, :2]
-    reach = (plan @ directions).masked_fill(~(values[..., 0] > margin).flatten(1)[..., None], -1).amax(dim=1)
-    steady = reach.amin(dim=1) > math.tan(math.radians(STEADY_DEGREES)) * centre[:, 2]
-
-    levels, halves = solid.byte() + (values > margin), samples.latents.shape[1]
-    if halves == 1:  # Joined to its mirror image, a half is whole if all its pieces reach the mirror.
-        levels = levels[:, CELLS // 2 - 1 :]
-        levels[:, 0] = 2 * (levels[:, 1] > 0)
-    with ThreadPoolExecutor() as threads:
-        whole = list(threads.map(_one_piece, levels.cpu().numpy()))
-    return steady & torch.tensor(whole, device=values.device)
-
-
-def _one_piece(levels: np.ndarray) -> bool:
-    return ndimage.label(levels > 1)[1] == 1 and ndimage.label(levels > 0)[1] == 1
+def _own(values: Tensor, samples: Examples) -> Tensor:
+    """Of a symmetric shape, only the right half."""
+    return values[:, -samples.latents.shape[1] * values.shape[1] // 2 :]

@@ -1,7 +1,8 @@
 """What the surface generator's two networks learn from."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import torch
 from torch import Tensor
@@ -13,7 +14,7 @@ from ..prompts import traits
 from ..surface import field
 from ..surface.autoencoder import HALF, Autoencoder, Block
 from ..surface.denoiser import Denoiser
-from .loop import Task, draw_rows
+from .loop import Task, draw_rows, split
 from .solid_bank import SolidBank, Warp, coarsened, interpolation, read, unpacked
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ _MOST_LATENT_NOISE = 0.5
 _THIN_WEIGHT, _GAP_WEIGHT = 10, 3
 _UNCONDITIONED_SHARE = 0.1
 _ASYMMETRIC_BATCHES = 0.12
+_RARE_SHARE = 0.45
 _SPLICED_SHARE = 0.4
 _LOG_SIGMA = (0.5, 1.1)
 
@@ -43,7 +45,7 @@ class AutoencoderTask(Task):
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """Cross-entropy at one point within each cell, thin members and narrow gaps weighted up."""
         bank, device = self.bank, self.network.device
-        shapes = draw_rows(self.weights * (bank.test == test), batch)
+        shapes = draw_rows(self.weights * split(bank.test, test), batch)
         cells = self.unpacked(bank.halves[shapes, torch.randint_like(shapes, 2)])
         chance = torch.rand(3, batch, device=device)
         warp, seen, asked, bases = Warp.random(1.2 * chance[0]), [], [], []
@@ -92,19 +94,33 @@ class Examples:
     def __len__(self) -> int:
         return len(self.category)
 
-    def __getitem__(self, rows: Tensor) -> "Examples":
-        return Examples(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: Tensor) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
 
     @classmethod
-    def join(cls, tables: "list[Examples]") -> "Examples":
+    def join(cls, tables: list[Self]) -> Self:
         """One table after another."""
         return cls(*map(torch.cat, zip(*(vars(table).values() for table in tables), strict=True)))
 
-    def draw(self, count: int) -> "Examples":
+    def draw(self, count: int) -> Self:
         """Random rows."""
         return self[torch.randint(len(self), (count,), device=self.category.device)]
 
 
+@dataclass
+class Pool(Examples):
+    """Samples that passed the checker."""
+
+    drawn: Tensor
+    """The latents before any mending. The denoiser sees these, and learns to return the mended ones."""
+
+    @property
+    def mended(self) -> Tensor:
+        """Which were."""
+        return (self.latents != self.drawn).flatten(1).any(dim=1)
+
+
+Table = TypeVar("Table", bound=Examples)
 Tables = dict[int, Examples]
 """By the number of halves."""
 
@@ -153,16 +169,32 @@ def _encode(
 
 
 def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables) -> None:
-    """Set what a new denoiser knows besides its weights: the latents' scale, and the likely sizes."""
-    latents = next(iter(data.values())).draw(4096).latents.float()
-    network.mean.copy_(latents.mean(dim=(0, 1)))
-    network.scale.copy_((latents - network.mean).std())
+    """Set what is no weight: likely sizes and traits and, if it is new, the latents' scale."""
+    if not network.mean.any():
+        latents = next(iter(data.values())).draw(4096).latents.float()
+        network.mean.copy_(latents.mean(dim=(0, 1)))
+        network.scale.copy_((latents - network.mean).std())
     for index in range(len(network.config.categories)):
         members = (bank.category == index) & ~bank.test
         network.asymmetric_share[index] = (~bank.mirrored[members]).float().mean()
         for asymmetric in (False, True):
             if (kind := members & (bank.mirrored != asymmetric)).any():
                 network.log_sizes.fit(2 * index + asymmetric, bank.size[kind].log())
+    if network.config.likely_traits:
+        fit_traits(network, data)
+
+
+def fit_traits(network: Denoiser, data: Tables) -> None:
+    """Set the sets of traits that real shapes have, each with a size that it comes in."""
+    applicable = traits.applicable(network.config.categories).to(network.device)
+    for halves, table in data.items():
+        for index in table.category.unique():
+            own = table[(table.category == index) & (table.brief[:, traits.SPLICED] == 0)]
+            own = own if len(own) else table[table.category == index]
+            # This undoes the preference for open shapes in `encode_solids`.
+            rows = draw_rows(own.brief[:, traits.SKETCH.start] + 2.4, network.config.likely_traits)
+            briefs = (own.brief[rows] * applicable[index])[:, : len(traits.TRAITS)]
+            network.likely_traits[2 * index + halves - 1] = torch.cat([own.size[rows].log(), briefs], dim=1)
 
 
 class DenoiserTask(Task):
@@ -170,25 +202,28 @@ class DenoiserTask(Task):
 
     network: Denoiser
 
-    def __init__(self, network: Denoiser, data: Tables, test: Tables, pool: Tables | None = None) -> None:
-        self.network, self.data, self.test, self.pool = network, data, test, pool or {}
+    def __init__(
+        self,
+        network: Denoiser,
+        data: Tables,
+        test: Tables,
+    ) -> None:
+        self.network, self.data, self.test = network, data, test
+        self.pool: dict[int, Pool] = {}
         self.applicable = traits.applicable(network.config.categories).to(network.device)
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """Most batches are single halves of symmetric shapes, and the rest whole."""
         tables = self.test if test and self.test else self.data
         halves = max(tables) if not test and bool(torch.rand(()) < _ASYMMETRIC_BATCHES) else min(tables)
-        count, pooled = batch // halves, None
-        examples = tables[halves].draw(count)
-        if halves in self.pool and not test:
-            pooled = torch.arange(count, device=self.network.device) >= count - max(count // 3, 1)
-            drawn = [
-                tables[halves].draw(count - max(count // 3, 1)),
-                self.pool[halves].draw(max(count // 3, 1)),
-            ]
-            examples = Examples.join(drawn)
-        size = examples.size * (0.08 * torch.randn_like(examples.size)).exp()
-        brief = traits.partly(examples.brief * self.applicable[examples.category])
+        count = max(batch // halves, 2)
+        own = count // 4 + 1 if halves in self.pool and not test else count
+        real = self._draw(tables[halves], own)
+        examples, pooled = Pool(**vars(real), drawn=real.latents), None
+        if own < count:
+            pooled = torch.arange(count, device=self.network.device) >= own
+            examples = Pool.join([examples, self._draw(self.pool[halves], count - own)])
+        size, brief = examples.size * (0.08 * torch.randn_like(examples.size)).exp(), examples.brief
         condition = self.network.conditions(examples.category, size, brief)
         condition = condition * (torch.rand_like(size[:, :1]) > _UNCONDITIONED_SHARE)
         error = edm.loss(
@@ -197,8 +232,21 @@ class DenoiserTask(Task):
             _LOG_SIGMA,
             edm.Weighting(**self.network.config.weighting),
             pooled,
+            self.network.standardize(examples.drawn),
         )
         return {"denoising": error}
+
+    def _draw(self, table: Table, count: int) -> Table:
+        """Rows, with as much of each brief as a prompt might give. Some are there for a rare trait."""
+        briefs = table.brief * self.applicable[table.category]
+        # Large categories have the most to learn.
+        odds = traits.rarity(briefs, table.category) * table.category.bincount()[table.category, None]
+        pairs = draw_rows(odds.flatten() + 1e-12, int(_RARE_SHARE * count))
+        rare, trait = pairs // len(traits.TRAITS), pairs % len(traits.TRAITS)
+        rows = torch.cat([rare, torch.randint(len(table), (count - len(rare),), device=rare.device)])
+        brief = traits.partly(briefs[rows])
+        brief[torch.arange(len(rare), device=rare.device), trait] = briefs[rare, trait]
+        return replace(table[rows], brief=brief)
 
     def compile(self) -> None:
         """Fuse each block; they share one compiled graph."""

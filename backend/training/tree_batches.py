@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..parts.nodes import CENTRE, LOG_SIZE, REACH, SLOTS, Nodes
 from ..parts.patterns import MOST_COPIES
+from .loop import split
 from .tree_cache import TreeCache
 
 _STRETCH = 0.09
@@ -42,7 +43,7 @@ class TreeBatches:
 
     def draw(self, batch: int, test: bool, swaps: float) -> tuple[Nodes, Tensor]:
         """Resized trees and their rows. A share of top-level parts get a similar part's sub-tree."""
-        trees = torch.multinomial(self.weights * (self.test == test), batch, replacement=True)
+        trees = torch.multinomial(self.weights * split(self.test, test), batch, replacement=True)
         return self.vary(trees, swaps), trees
 
     def vary(self, trees: Tensor, swaps: float) -> Nodes:

@@ -36,7 +36,7 @@ class TreeCache:
     """One row per real part: category, label, place, style, code and test."""
 
     def top_levels(self) -> dict[str, list[str]]:
-        """For each category, the sets of top-level labels that three or more training trees have."""
+        """By category, the sets of top-level labels that a training tree has; three, if there are many."""
         tops = self.nodes.select((self.nodes.depth == 1) & ~self.test[self.nodes.tree])
         labels: dict[int, list[str]] = defaultdict(list)
         for tree, label, copies in zip(
@@ -47,8 +47,9 @@ class TreeCache:
             (self.categories[self.category[tree]], " ".join(sorted(names))) for tree, names in labels.items()
         )
         return {
-            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= 3]
-            for name in self.categories
+            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= least]
+            for index, name in enumerate(self.categories)
+            for least in [3 if (self.category == index).sum() > 100 else 1]
         }
 
     def save(self, path: Path) -> None:

@@ -1,20 +1,29 @@
 """The folder of prepared data and checkpoints."""
 
+import json
+import zlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from safetensors.numpy import load_file, save
 
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
+from .categories import read_categories
 from .solid_cache import SolidCache
 from .tree_cache import TreeCache
 
+_TERMS = "Non-commercial use only: trained on ModelNet10, PartNet and ShapeAssembly."
+_OWN_TERMS = "The terms of the shapes that it was trained on apply."
+_CACHES = {"surface": "solids", "parts": "trees"}
+
 
 class Workspace:
-    """A folder of prepared data and checkpoints. Once it is prepared, `data` is not needed."""
+    """Once it is prepared, `data` is not needed. Of several processes, the first prepares for all."""
 
     def __init__(self, folder: Path, data: Path | None) -> None:
         self.folder, self._data = folder, data
@@ -29,28 +38,96 @@ class Workspace:
         return self._data
 
     @cached_property
+    def source(self) -> dict[str, Any]:
+        """The data's `terms`, whether it is the user's `own`, and its categories that `need_not_stand`."""
+        path = self.folder / "source.json"
+        if self._data is None:
+            return json.loads(path.read_bytes()) if path.exists() else _described(None)
+        now = _described(self._data)
+        before = json.loads(path.read_bytes())["files"] if path.exists() else None
+        if before != now["files"] and any(self._path(name).exists() for name in _CACHES.values()):
+            raise ShapewrightError(f"{self.folder} was prepared from other data. Choose a new --work folder.")
+        write_atomically(path, json.dumps(now).encode())
+        return now
+
+    @cached_property
+    def generators(self) -> list[str]:
+        """Those that the data can teach."""
+        if not self.source["own"]:
+            return list(_CACHES)
+        self._prepared(self.folder / "skipped.txt", self._prepare_own)
+        return [generator for generator, name in _CACHES.items() if self._path(name).exists()]
+
+    @cached_property
     def solids(self) -> SolidCache:
         """The surface generator's data, prepared on first use."""
-        path = self.folder / "solids.safetensors"
-        if not path.exists():
+
+        def prepare(path: Path) -> None:
             from .prepare_solids import prepare_solids  # A training machine may lack trimesh.
 
             prepare_solids(self.data).save(path)
-        return SolidCache.load(path)
+
+        return SolidCache.load(self._prepared(self._cache("surface"), prepare))
 
     @cached_property
     def trees(self) -> TreeCache:
         """The part generator's data, prepared on first use."""
-        path = self.folder / "trees.safetensors"
-        if not path.exists():
+
+        def prepare(path: Path) -> None:
             from .prepare_trees import prepare_trees
 
             prepare_trees(self.data).save(path)
-        return TreeCache.load(path)
+
+        return TreeCache.load(self._prepared(self._cache("parts"), prepare))
 
     def table(self, name: str, prepare: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         """Any other columns of data, prepared on first use."""
-        path = self.folder / f"{name}.safetensors"
+        return load_file(
+            self._prepared(self._path(name), lambda path: write_atomically(path, save(prepare())))
+        )
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.safetensors"
+
+    def _cache(self, generator: str) -> Path:
+        if generator not in self.generators:
+            raise ShapewrightError(f"The data has nothing for the {generator} generator.")
+        return self._path(_CACHES[generator])
+
+    def _prepared(self, path: Path, prepare: Callable[[Path], None]) -> Path:
         if not path.exists():
-            write_atomically(path, save(prepare()))
-        return load_file(path)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / f".{path.name}.lock"):
+                if not path.exists():
+                    prepare(path)
+        return path
+
+    def _prepare_own(self, listing: Path) -> None:
+        from .own_data import OwnData
+        from .prepare_own import own_solids, own_trees
+
+        data = OwnData(self.data)
+        caches = {"solids": own_solids(data), "trees": own_trees(data)}
+        if not any(caches.values()):
+            raise ShapewrightError(f"No category in {self.data} has enough usable shapes.")
+        for name, cache in caches.items():
+            if cache:
+                cache.save(self._path(name))
+        write_atomically(listing, "".join(f"{line}\n" for line in data.skipped).encode(errors="replace"))
+
+
+def _described(data: Path | None) -> dict[str, Any]:
+    if data is None or any(data.glob("modelnet10/*.tar.xz")) or any(data.glob("partnet/*.jsonl.xz")):
+        return {"own": False, "terms": _TERMS, "need_not_stand": [], "files": None}
+    facts, terms = read_categories(data / "categories.toml"), data / "TERMS.txt"
+    files = [
+        (path.relative_to(data).as_posix(), path.stat().st_size)
+        for path in data.rglob("[!.]*.*")
+        if path.is_file() and path != terms
+    ]
+    return {
+        "own": True,
+        "terms": " ".join(terms.read_text("utf-8-sig", "replace").split()) if terms.exists() else _OWN_TERMS,
+        "need_not_stand": [name for name, each in facts.items() if not each.stands],
+        "files": zlib.crc32(json.dumps([sorted(files), repr(facts)]).encode()),
+    }

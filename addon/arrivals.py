@@ -1,0 +1,87 @@
+"""New shapes, placed in a grid as the worker makes them."""
+
+import math
+import time
+from typing import Any
+
+import bpy
+from bpy.types import Object
+from mathutils import Vector
+
+from . import building, stored
+from .errors import ShapewrightError
+from .runner import Job, Objects
+
+_AISLE = 0.3
+_TICK_SECONDS = 0.008
+"""A step of the panel's work starts on no further shape after this long."""
+
+_candidates: list[int] = []
+"""The `session_uid` of each root of the last batch."""
+
+
+class Arrivals(Job):
+    """From the panel they appear one by one, and those that have come stay. A script gets all or none."""
+
+    def __init__(self, title: str, request: dict[str, Any], count: int = 1) -> None:
+        super().__init__(title, [request], self._select_all, count)
+        self._placed: list[int] = []
+        self._origin, self._columns = bpy.context.scene.cursor.location.copy(), math.ceil(math.sqrt(count))
+        self._cell, self._right, self._front, self._back = Vector((0, 0)), 0.0, 0.0, 0.0
+
+    @property
+    def changed_scene(self) -> bool:
+        """See `Work`."""
+        return bool(self._placed)
+
+    def advance(self, seconds: float) -> bool:
+        """See `Work`."""
+        received = super().advance(seconds)
+        if seconds:
+            return received
+        if bpy.context.mode == "OBJECT":
+            self._place(time.monotonic() + _TICK_SECONDS)
+        return received and len(self._placed) == len(self.results)
+
+    def _select_all(self, _: list[Any]) -> Objects:
+        self._place(math.inf)
+        _candidates[:] = self._placed
+        present = {obj.session_uid: obj for obj in bpy.data.objects}
+        roots = [present[uid] for uid in self._placed if uid in present]
+        building.select(roots)
+        return roots
+
+    def _place(self, deadline: float) -> None:
+        shapes, added = self.results[len(self._placed) :], {}
+        for shape in shapes:
+            self._cell = Vector(map(max, self._cell, shape["parts"][0]["box"][3:5]))
+        for shape in shapes:
+            root = building.add_shape(shape, self._next_place())
+            added[root], self.results[len(self._placed)] = shape["scores"], None
+            self._placed.append(root.session_uid)
+            if time.monotonic() > deadline:
+                break
+        building.store_scores(added)
+
+    def _next_place(self) -> Vector:
+        """A cell is as large as the largest shape so far."""
+        (width, depth), number = self._cell, len(self._placed)
+        if not number % self._columns:
+            self._right, self._front = -width / 2 - _AISLE, self._back + _AISLE if number else -depth / 2
+        place = Vector((self._right + _AISLE + width / 2, self._front + depth / 2, 0))
+        self._right, self._back = place.x + width / 2, place.y + depth / 2
+        return self._origin + place / bpy.context.scene.unit_settings.scale_length
+
+
+def is_candidate(root: Object | None) -> bool:
+    """Whether a shape is one of several that were just generated."""
+    return root is not None and len(_candidates) > 1 and root.session_uid in _candidates
+
+
+def keep_only(kept: list[Object]) -> None:
+    """Delete the other shapes of the last batch."""
+    if not any(map(is_candidate, kept)):
+        raise ShapewrightError("Select the shapes to keep, of those that were generated last.")
+    building.remove(
+        [obj for obj in bpy.data.objects if stored.SHAPE in obj and is_candidate(obj) and obj not in kept]
+    )

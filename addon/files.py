@@ -1,0 +1,91 @@
+"""Shapes to and from files. No file is ever replaced."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+
+from . import building, checking, stored
+from .arrivals import Arrivals
+from .errors import ShapewrightError
+from .runner import Job
+
+_KINDS = {".stl": "stl", ".urdf": "urdf", ".json": "structurenet"}
+
+
+def load(path: str | Path) -> Job:
+    """A shape's JSON file, at the 3D cursor."""
+    return Arrivals("Reading", {"action": "load", "options": {"path": str(_absolute(path))}})
+
+
+def export(shape: Object, path: str | Path, **options: Any) -> Job:
+    """As STL, URDF or StructureNet JSON, by the path's ending, with the root's scale."""
+    root, file = stored.require_root(shape), _absolute(path)
+    if file.suffix.lower() not in _KINDS:
+        raise ShapewrightError(f"The file's name must end in one of: .blend, {', '.join(_KINDS)}.")
+    bpy.context.view_layer.update()
+    where = {
+        "kind": _KINDS[file.suffix.lower()],
+        "path": str(file),
+        "scale": stored.to_metres(root).to_scale()[:],
+    }
+    request = {"action": "export", "shape": stored.read_shape(root), "options": options} | where
+    return Job("Exporting", [request], lambda _: [])
+
+
+def export_blend(shape: Object, path: str | Path) -> None:
+    """A file with one scene that holds the shape alone, with its materials."""
+    root, file = stored.require_root(shape), _unused(_absolute(path))
+    scene = bpy.data.scenes.new(file.stem)
+    try:
+        scene.unit_settings.scale_length = bpy.context.scene.unit_settings.scale_length
+        if collection := building.collection_of(root):
+            scene.collection.children.link(collection)
+        for obj in {root, *root.children_recursive} - set(scene.objects):
+            scene.collection.objects.link(obj)
+        scene.view_layers[0].update()  # Blender crashes on writing a view layer that is out of date.
+        bpy.data.libraries.write(str(file), {scene}, path_remap="ABSOLUTE", compress=True)
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+def save_for_training(category: Collection, folder: str | Path) -> list[Path]:
+    """Each collection in this one is a shape. In a shape, collections are groups and objects are parts."""
+    bpy.context.view_layer.update()
+    trees = {
+        _unused(_absolute(folder) / f"{bpy.path.clean_name(_label(category.name))}_{number:04}.json"): tree
+        | {"label": _label(category.name)}
+        for number, each in enumerate(category.children)
+        if (tree := _group(each))["children"]
+    }
+    if not trees:
+        raise ShapewrightError(f"{category.name} must hold a collection of objects for each shape.")
+    for path, tree in trees.items():
+        path.write_text(json.dumps(tree), "utf-8")
+    return list(trees)
+
+
+def _group(collection: Collection) -> dict[str, Any]:
+    names, records = checking.in_metres({obj.name: obj for obj in collection.objects})
+    leaves = [{"label": _label(name), "mesh": mesh} for name, mesh in zip(names, records, strict=True)]
+    groups = [group for each in collection.children if (group := _group(each))["children"]]
+    return {"label": _label(collection.name), "children": groups + leaves}
+
+
+def _label(name: str) -> str:
+    """`leg_2` and `leg.001` are legs."""
+    return re.sub(r"[._\s\d]+$", "", name) or name
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(bpy.path.abspath(str(path))).absolute()
+
+
+def _unused(path: Path) -> Path:
+    if path.exists():
+        raise ShapewrightError(f"{path} exists. Choose another name or folder.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

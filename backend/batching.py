@@ -1,0 +1,97 @@
+"""Making several shapes at once, from code that is written for one.
+
+Each job runs in a greenlet until it calls a network. Calls that are alike are then made as one.
+Only one job runs at a time, and always in the same order, so results can be repeated.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+import torch
+from greenlet import getcurrent, greenlet
+from torch import Tensor
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class Table:
+    """An argument that is no tensor, but has rows too."""
+
+    @classmethod
+    def join(cls, tables: Sequence[Any]) -> Any:
+        """One table after another."""
+        raise NotImplementedError
+
+
+class _Job(greenlet):
+    pass
+
+
+def batched(function: Callable[P, T]) -> Callable[P, T]:
+    """For a function that treats each row of its tensors by itself, and returns a tensor or a tuple of them.
+
+    Its results have as many rows as its first tensor. Its other arguments must be hashable.
+    """
+
+    @functools.wraps(function)
+    def call(*arguments: P.args, **_: P.kwargs) -> T:
+        job = getcurrent()
+        if isinstance(job, _Job) and job.parent:
+            return job.parent.switch((function, arguments))
+        return run(function, [arguments])[0]
+
+    return call
+
+
+def together(jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """Each job's result."""
+    waiting: dict[tuple[Any, ...], list[tuple[_Job, tuple[Any, ...]]]] = defaultdict(list)
+    started, results = [_Job(job) for job in jobs], {}
+
+    def resume(job: _Job, *answer: Any) -> None:
+        outcome = job.switch(*answer)
+        if job.dead:
+            results[job] = outcome
+        else:
+            function, arguments = outcome
+            waiting[function, *map(_kind, arguments)].append((job, arguments))
+
+    for job in started:
+        resume(job)
+    while waiting:
+        kind = max(waiting, key=lambda kind: len(waiting[kind]))  # Others may yet join the smaller groups.
+        callers, calls = zip(*waiting.pop(kind), strict=True)
+        for job, answer in zip(callers, run(kind[0], calls), strict=True):
+            resume(job, answer)
+    return [results[job] for job in started]
+
+
+def run(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """The result of each call. What does not fit on the device is split."""
+    if len(calls) == 1:
+        return [function(*calls[0])]
+    try:
+        result = function(*map(_joined, zip(*calls, strict=True)))
+    except torch.OutOfMemoryError:
+        result = None  # The memory is free only once the exception is gone.
+    if result is None:
+        return run(function, calls[: len(calls) // 2]) + run(function, calls[len(calls) // 2 :])
+    rows = [next(len(each) for each in call if isinstance(each, Tensor)) for call in calls]
+    if isinstance(result, Tensor):
+        return list(result.split(rows))
+    return list(zip(*(column.split(rows) for column in result), strict=True))
+
+
+def _kind(argument: Any) -> Any:
+    if isinstance(argument, Tensor):
+        return argument.shape[1:]
+    return type(argument) if isinstance(argument, Table) else argument
+
+
+def _joined(column: tuple[Any, ...]) -> Any:
+    if isinstance(column[0], Tensor):
+        return torch.cat(column)
+    return column[0].join(column) if isinstance(column[0], Table) else column[0]

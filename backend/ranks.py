@@ -1,0 +1,59 @@
+"""Working in several processes under `torchrun`. Alone, all of this does nothing."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+import torch
+from torch import Tensor, distributed, nn
+
+
+def rank() -> int:
+    """This process's number. The first one writes the files."""
+    return int(os.environ.get("RANK", 0))
+
+
+def count() -> int:
+    """How many processes there are."""
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+@contextmanager
+def joined(device: torch.device) -> Iterator[None]:
+    """Within this, the processes can talk. One may wait hours while another prepares data."""
+    if count() == 1:
+        yield
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    distributed.init_process_group(timeout=timedelta(hours=12))
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def share_state(network: nn.Module) -> None:
+    """Give every process the first one's weights."""
+    for tensor in network.state_dict().values() if count() > 1 else ():
+        distributed.broadcast(tensor, 0)
+
+
+def average_gradients(parameters: Iterable[Tensor], seconds: float) -> float:
+    """Also returns the mean of the processes' clocks, so that all stop at the same step."""
+    if count() == 1:
+        return seconds
+    trained = [each for each in parameters if each.requires_grad]
+    gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in trained]
+    flat = torch.cat([*(each.flatten() for each in gradients), gradients[0].new_tensor([seconds])]) / count()
+    distributed.all_reduce(flat)
+    for parameter, gradient in zip(trained, flat[:-1].split([each.numel() for each in trained]), strict=True):
+        parameter.grad = gradient.view_as(parameter)
+    return float(flat[-1])
+
+
+def wait_for_all() -> None:
+    """Such as for a file that the first one writes."""
+    if count() > 1:
+        distributed.barrier()

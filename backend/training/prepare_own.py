@@ -1,0 +1,77 @@
+"""From a user's shapes to the two caches."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+from ..errors import ShapewrightError
+from ..geometry.box import Box
+from ..geometry.loft import Loft
+from ..geometry.mesh import Mesh
+from ..parts.nodes import DEPTHS, SLOTS
+from ..shape import Part
+from .own_data import OwnData
+from .prepare_solids import Row, cache_of_solids, solid_row
+from .prepare_trees import MOST_LEAVES, Example, cache_of_trees, cleaned, sound
+from .solid_cache import SolidCache
+from .tree_cache import TreeCache
+
+log = logging.getLogger(__name__)
+
+_FEWEST = 3
+
+
+def own_solids(data: OwnData) -> SolidCache | None:
+    """None if no category has enough usable meshes."""
+    groups: dict[str, list[Row]] = {}
+    for model in data.solids():
+        assert isinstance(model.mesh, Mesh)
+        try:
+            row = solid_row(model.mesh, model.test, model.facts)
+            groups.setdefault(model.category, []).append(row)
+        except ShapewrightError as error:
+            data.skip(model.path, str(error))
+    kept = _with_enough(
+        data, "meshes", (name for name, rows in groups.items() for row in rows if not row.test)
+    )
+    return cache_of_solids({name: groups[name] for name in kept}) if kept else None
+
+
+def own_trees(data: OwnData) -> TreeCache | None:
+    """None if no category has enough usable trees."""
+    examples = []
+    for model in data.trees():
+        assert model.tree
+        root = _shallow(model.tree)
+        if not cleaned(root):
+            data.skip(model.path, f"It has over {MOST_LEAVES} parts, or over {SLOTS} unlike ones in a group.")
+        elif not model.test and not sound(root.copy(), model.facts.stands):
+            data.skip(model.path, "Its parts do not hold together, or it falls over.")
+        else:
+            for leaf in root.leaves():
+                leaf.code = Loft().code if leaf.code is None else leaf.code
+            examples.append(Example(root, model.test))
+    kept = _with_enough(data, "trees of parts", (each.root.label for each in examples if not each.test))
+    return cache_of_trees([each for each in examples if each.root.label in kept], {}, None) if kept else None
+
+
+def _with_enough(data: OwnData, what: str, categories: Iterable[str]) -> list[str]:
+    counts = Counter(categories)
+    for name, count in counts.items():
+        log.info("%s: %d %s to learn from", name, count, what)
+        if count < _FEWEST:
+            data.skip(f"the category {name}", f"A category needs at least {_FEWEST} usable {what}.")
+    return sorted(name for name, count in counts.items() if count >= _FEWEST)
+
+
+def _shallow(part: Part, depth: int = 0) -> Part:
+    """With no group of one, and no deeper than the networks go."""
+    while depth and len(part.children) == 1:
+        (only,) = part.children
+        part = Part(part.label, only.box, only.children, code=only.code)
+    if part.children:
+        part.children = (
+            part.leaves() if depth == DEPTHS - 1 else [_shallow(each, depth + 1) for each in part.children]
+        )
+        part.box = Box.enclosing(child.box for child in part.children)
+    return part

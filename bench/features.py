@@ -1,0 +1,161 @@
+"""Every feature, as each interface offers it. `python -m bench.features` is one process of `bench.speed`."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+FIRST_SEED = 70_000
+PROMPT = "a chair with arms"
+
+Work = Callable[[int, int], object]
+"""Does a feature this many times, from this seed."""
+
+
+def write_inputs(folder: Path) -> None:
+    """What the features that change or check a shape start from."""
+    from backend.engine import Engine
+    from backend.files.writing import write
+    from backend.requests import Generate
+
+    engine = Engine()
+    chairs = list(engine.generate_many(Generate("chair", seed=FIRST_SEED + number) for number in range(8)))
+    first, second = sorted(chairs, key=lambda shape: shape.scores["physical"])[:2]
+    surface = engine.generate(Generate("chair", "surface", FIRST_SEED, faces=10_000))
+    for name, shape in (("first", first), ("second", second), ("surface", surface)):
+        write(shape, folder / name)
+
+
+def each(once: Callable[[int], object]) -> Work:
+    """For a feature that has no count."""
+    return lambda count, seed: all(once(seed + number) is not NotImplemented for number in range(count))
+
+
+def in_python(folder: Path, device: str) -> dict[str, Work]:
+    """Nothing is written."""
+    from backend.engine import Engine
+    from backend.files import exporting, shape_json
+    from backend.requests import Generate, Resample
+
+    engine = Engine(device=device)
+    first, second, surface = (
+        shape_json.read(folder / f"{name}.json") for name in ("first", "second", "surface")
+    )
+
+    def generate(**options: Any) -> Work:
+        return lambda count, seed: sum(
+            shape.sound
+            for shape in engine.generate_many(
+                Generate("chair", seed=seed + n, **options) for n in range(count)
+            )
+        )
+
+    return {
+        "parts": generate(),
+        "prompt": generate(prompt=PROMPT),
+        "resample": each(lambda seed: engine.resample(first, Resample(["chair/back"], seed))),
+        "blend": each(lambda seed: engine.blend(first, second, 0.5, seed)),
+        "export": each(lambda _: exporting.stl(first, None)),
+        "surface": generate(generator="surface"),
+        "vary": each(lambda seed: engine.vary(surface, Generate("chair", seed=seed))),
+        "check": each(lambda _: engine.check(surface.meshes())),
+        "fix": each(lambda seed: engine.fix(first, seed)),
+    }
+
+
+def in_blender(folder: Path, api: Any) -> dict[str, Work]:
+    """From the operator's call to objects in the scene."""
+    import bpy
+
+    operators = bpy.ops.shapewright
+
+    def on(names: str, operator: Callable[[int], object], part: str = "chair") -> Work:
+        def once(seed: int) -> None:
+            if not all(name in bpy.data.objects for name in names.split()):
+                for name in names.split():
+                    api.load(folder / f"{name}.json").name = name
+            for obj in bpy.context.selected_objects:
+                obj.select_set(False)
+            for name in names.split():
+                bpy.context.view_layer.objects.active = api.parts_of(bpy.data.objects[name])[part]
+                bpy.context.object.select_set(True)
+            operator(seed)
+
+        return each(once)
+
+    def fix(seed: int) -> None:
+        operators.fix(seed=seed)
+        bpy.data.objects["first"].name = "fixed"
+
+    def generate(**options: Any) -> Work:
+        return lambda count, seed: operators.generate(category="chair", count=count, seed=seed, **options)
+
+    return {
+        "parts": generate(),
+        "prompt": generate(prompt=PROMPT),
+        "resample": on("first", lambda seed: operators.resample(seed=seed), "chair/back"),
+        "blend": on("first second", lambda seed: operators.blend(seed=seed)),
+        "export": on("first", lambda seed: operators.export(filepath=str(folder / f"{seed}.stl"))),
+        "surface": generate(generator="surface"),
+        "vary": on("surface", lambda seed: operators.vary(seed=seed)),
+        "check": on("surface", lambda _: operators.check()),
+        "fix": on("first", fix),
+    }
+
+
+def arguments(feature: str, folder: Path, count: int, device: str) -> list[object] | None:
+    """For the command line, which also writes each shape. None if one command cannot do that many."""
+    first, second, surface = (folder / f"{name}.json" for name in ("first", "second", "surface"))
+    out = ["--out", folder / f"{feature}_{count}"]
+    one = ["--seed", FIRST_SEED, "--device", device, *out]
+    many = ["--count", count, *one]
+    commands: dict[str, list[object] | None] = {
+        "parts": ["generate", "chair", *many],
+        "prompt": ["generate", "chair", "--prompt", PROMPT, *many],
+        "resample": ["resample", first, "--part", "chair/back", *many],
+        "blend": ["blend", first, second, *one] if count == 1 else None,
+        "export": ["export", *[first] * count, "--format", "stl", *out],
+        "surface": ["generate", "chair", "--generator", "surface", *many],
+        "vary": ["vary", surface, *many],
+        "check": ["check", *[surface] * count, "--device", device],
+        "fix": ["fix", first, *one] if count == 1 else None,
+    }
+    return commands[feature]
+
+
+def _times(work: Work, started: float, counts: list[int]) -> list[float]:
+    """Seconds to the first result; then for each count, seconds each."""
+    work(1, FIRST_SEED)
+    times, seed = [time.perf_counter() - started], FIRST_SEED + 1
+    for count in counts:
+        runs = []
+        for _ in range(5 if count == 1 else 1):
+            started = time.perf_counter()
+            work(count, seed)
+            runs.append((time.perf_counter() - started) / count)
+            seed += count
+        times.append(sorted(runs)[len(runs) // 2])
+    return times
+
+
+def main(interface: str, feature: str, folder: str, device: str, *counts: str) -> None:
+    """Prints `_times` as JSON."""
+    started, numbers = time.perf_counter(), list(map(int, counts))
+    if interface == "python":
+        times = _times(in_python(Path(folder), device)[feature], started, numbers)
+    else:
+        from tools.blender import PACKAGE, empty_scene, extension
+
+        with extension() as api:
+            import bpy
+
+            empty_scene()
+            bpy.context.preferences.addons[PACKAGE].preferences.device = device
+            times = _times(in_blender(Path(folder), api)[feature], time.perf_counter(), numbers)
+    print("times", json.dumps(times))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

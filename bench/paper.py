@@ -1,0 +1,60 @@
+"""GPLD3D's way of drawing a surface, on our weights: 40 Heun steps, then the field at every grid point."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from backend.diffusion import drawing
+from backend.diffusion.edm import RawNetwork, Weighting, denoise
+from backend.diffusion.sampler import noise_levels
+from backend.graphs import Graphs
+from backend.surface import field
+from backend.surface.generator import SurfaceGenerator
+
+
+def _heun(
+    network_at: Callable[[float], RawNetwork],
+    _levels: list[float],
+    noise: Callable[[], Tensor],
+    _churn: float,
+    _start: Tensor | None,
+    weighting: Weighting,
+    _churn_below: float,
+) -> Tensor:
+    def slope(data: Tensor, sigma: float) -> Tensor:
+        return (
+            data - denoise(network_at(sigma), data, data.new_full((len(data),), sigma), weighting)
+        ) / sigma
+
+    levels = noise_levels(40, 80, 0.002)
+    data = levels[0] * noise()
+    for sigma, lower in itertools.pairwise(levels):
+        first = slope(data, sigma)
+        moved = data + (lower - sigma) * first
+        data = data + (lower - sigma) * (first + slope(moved, lower)) / 2 if lower else moved
+    return data
+
+
+def _point_by_point(coefficients: Tensor, cells: int) -> Tensor:
+    (grid,) = coefficients.cpu().numpy()
+    points = (np.indices((cells,) * 3) + 0.5) * len(grid) / cells - 0.5
+    return torch.from_numpy(ndimage.map_coordinates(grid, points, order=3, mode="nearest", prefilter=False))[
+        None
+    ]
+
+
+@contextmanager
+def as_in_the_paper(generator: SurfaceGenerator) -> Iterator[None]:
+    """Within this, the generator draws single surfaces that way."""
+    with (
+        patch.object(drawing, "sample", _heun),
+        patch.object(field, "evaluate", _point_by_point),
+        patch.dict(vars(generator.drawer), graphs=Graphs()),
+    ):
+        yield

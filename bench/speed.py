@@ -1,0 +1,77 @@
+"""`python -m bench.speed [targets] [interfaces] [--device cuda] [--all]`: timings, as Markdown tables.
+
+It needs Linux, and `ccx` for the eigenvalues. `--all` runs the slow features 1,000 times too.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from .features import arguments
+
+_QUICK, _SLOW = ("parts", "resample"), ("prompt", "blend", "export", "surface", "vary", "check", "fix")
+
+
+def measured(*command: object) -> tuple[str, float, float]:
+    """A new Python's output and seconds, and the peak gigabytes of the largest of its processes."""
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output, (_, status, usage) = process.stdout.read(), os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return output, time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
+def interfaces(folder: Path, device: str, everything: bool) -> None:
+    """Each row is new processes."""
+    print(
+        "| feature | through | cold, s | 1, ms | 10, ms each | 1,000, ms each | peak GB |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for feature in (*_QUICK, *_SLOW):
+        counts = [1, 10, 1000][: 3 if everything or feature in _QUICK else 2]
+        for interface, name in (("python", "Python"), ("blender", "operator")):
+            output, _, peak = measured("-m", "bench.features", interface, feature, folder, device, *counts)
+            cold, *warm = json.loads(output.rpartition("times")[2].splitlines()[0])
+            _row(feature, name, cold, warm, peak)
+        commands = {
+            count: command for count in counts if (command := arguments(feature, folder, count, device))
+        }
+        runs = {count: measured("-m", "backend", *command) for count, command in commands.items()}
+        each = [seconds / count for count, (_, seconds, _) in runs.items()]
+        _row(feature, "command", each[0], [None, *each[1:]], max(peak for *_, peak in runs.values()))
+
+
+def _row(feature: str, interface: str, cold: float, each: list[float | None], peak: float) -> None:
+    cells = ["" if seconds is None else f"{1000 * seconds:,.0f}" for seconds in [*each, None, None][:3]]
+    print(f"| {feature} | {interface} | {cold:.1f} | {' | '.join(cells)} | {peak:.2f} |", flush=True)
+
+
+def main() -> None:
+    """This process loads nothing heavy, since a child's peak memory starts from its parent's."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=["targets", "interfaces"])
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
+    parser.add_argument("--all", action="store_true")
+    asked = parser.parse_args()
+    if "targets" in asked.tables:
+        subprocess.run([sys.executable, "-m", "bench.targets", asked.device], check=True)
+    if "interfaces" in asked.tables:
+        with tempfile.TemporaryDirectory() as folder:
+            measured(
+                "-c",
+                "import sys, pathlib, bench.features as f; f.write_inputs(pathlib.Path(sys.argv[1]))",
+                folder,
+            )
+            interfaces(Path(folder), asked.device, asked.all)
+
+
+if __name__ == "__main__":
+    main()

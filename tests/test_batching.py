@@ -1,0 +1,86 @@
+"""Batches give what single requests give, and the sampler is fit for a CUDA graph."""
+
+from functools import partial
+
+import pytest
+import torch
+
+from backend.acceptance import differs
+from backend.batching import batched, together
+from backend.engine import Engine
+from backend.errors import ShapewrightError, explained
+from backend.files.writing import write
+from backend.pack import BUNDLED
+from backend.requests import Generate
+from backend.surface.denoiser import Denoiser
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+
+
+def test_calls_that_are_alike_are_made_as_one():
+    sizes = []
+
+    @batched
+    def times(rows, factor):
+        sizes.append(len(rows))
+        return rows * factor, -rows
+
+    def job(number):
+        rows = times(torch.full((number,), float(number)), 2)[0]
+        return times(rows, number % 2)[0].tolist()
+
+    assert together(partial(job, number) for number in (1, 2, 3)) == [[2], [0, 0], [6, 6, 6]]
+    assert sizes == [6, 4, 2]
+
+
+def test_a_batch_that_does_not_fit_is_split():
+    @batched
+    def small(rows):
+        if len(rows) > 2:
+            raise torch.OutOfMemoryError
+        return rows + 1
+
+    assert torch.cat(together(partial(small, torch.tensor([n])) for n in range(7))).tolist() == [*range(1, 8)]
+    with pytest.raises(torch.OutOfMemoryError) as caught:
+        small(torch.zeros(3))
+    assert "GPU ran out of memory" in explained(caught.value)
+
+
+@pytest.mark.parametrize(("generator", "count"), [("parts", 9), ("surface", 2)])
+def test_a_batch_gives_each_seeds_own_shape(engine, tmp_path, generator, count):
+    requests = [Generate(("chair", "table", "sofa")[n % 3], generator, n, faces=0) for n in range(count)]
+    for request, shape in zip(requests, engine.generate_many(requests), strict=True):
+        alone = engine.generate(request)
+        assert shape.scores["mass_kg"] == pytest.approx(alone.scores["mass_kg"], rel=1e-3)
+        assert generator == "surface" or not differs(shape.root, alone.root)
+        assert write(shape, tmp_path / shape.name) == write(alone, tmp_path / shape.name)
+    assert torch.is_grad_enabled()
+
+
+def test_a_refusal_within_a_batch_leaves_the_engine_usable(engine):
+    with pytest.raises(ShapewrightError, match="dragon"):
+        list(engine.generate_many([Generate("chair"), Generate("dragon")]))
+    assert next(engine.generate_many([Generate("chair")])).sound and torch.is_grad_enabled()
+
+
+def test_the_sampler_never_reads_from_the_device():
+    """Meta tensors have no values, so any such read raises."""
+    denoiser = Denoiser.load(BUNDLED, "meta")
+    start, told = torch.empty(2, 32, 48, device="meta"), torch.empty(2, denoiser.config.width, device="meta")
+    drawer = denoiser.drawer()
+    assert (
+        drawer.draw(start, drawer.noises(start, torch.Generator()), told, told, 2, 0.5).shape == start.shape
+    )
+
+
+@needs_cuda
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_cuda_agrees_with_the_cpu_alone_replayed_and_in_a_batch(engine, generator, caplog):
+    cuda, requests = (
+        Engine(device="cuda"),
+        [Generate("table", generator, seed, raw=True) for seed in range(6)],
+    )
+    expected = [shape.scores["mass_kg"] for shape in engine.generate_many(requests)]
+    for shapes in (map(cuda.generate, requests), cuda.generate_many(requests)):
+        assert [shape.scores["mass_kg"] for shape in shapes] == pytest.approx(expected, rel=0.05)
+    assert "No CUDA graph" not in caplog.text
