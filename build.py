@@ -65,11 +65,12 @@ def build_offline_zip(platform: str = "", python: str = "3.11", folder: Path = R
     pins = [line.partition(";")[0] for line in lines if not line.startswith("#") and unwanted not in line]
     options = ["--no-deps", "--only-binary", ":all:", "--python-version", python]
     options += [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    torch = [pins.pop(next(index for index, pin in enumerate(pins) if pin.startswith("torch==")))]
     if platform == "linux-x64":  # PyPI's is for CUDA.
-        pins = [f"{pin}+cpu" if pin.startswith("torch==") else pin for pin in pins]
-        options += ["--extra-index-url", "https://download.pytorch.org/whl/cpu"]
+        torch = [f"{torch[0]}+cpu", "--extra-index-url", "https://download.pytorch.org/whl/cpu"]
     with tempfile.TemporaryDirectory() as temporary:
-        run(sys.executable, "-m", "pip", "download", "--dest", temporary, *options, *pins)
+        for wanted in (torch, pins):
+            run(sys.executable, "-m", "pip", "download", "--dest", temporary, *options, *wanted)
         plain = build_zip(Path(temporary))
         with zipfile.ZipFile(plain, "a") as archive:
             for wheel in sorted(Path(temporary).glob("*.whl")):

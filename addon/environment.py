@@ -75,9 +75,8 @@ def require_python() -> str:
 
 def set_up() -> "Installation":
     """Build the environment in the user's folder, or bring it up to date."""
-    source = (
-        ["--no-index", "--find-links", str(_WHEELS)] if _wheels_included() else torch_builds.pip_options()
-    )
+    source = ["--no-index", "--find-links", str(_WHEELS)] if _wheels_included() else []
+    torch_alone = ["--no-deps", "--constraint", str(_PINS), "torch"]
     # It is kept if it was whole and is for this Python, since it may hold gigabytes that are still right.
     config = _folder() / "pyvenv.cfg"
     kept = (_folder() / "ready").exists() and f"version = {platform.python_version()}" in config.read_text(
@@ -85,6 +84,7 @@ def set_up() -> "Installation":
     )
     steps = [
         [sys.executable, "-m", "venv", *([] if kept else ["--clear"]), str(_folder())],
+        _pip(str(_own_python()), [*(source or torch_builds.pip_options()), *torch_alone]),
         _pip(str(_own_python()), [*source, "--requirement", str(_PINS)]),
     ]
     if not _wheels_included():

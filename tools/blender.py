@@ -14,13 +14,13 @@ PACKAGE = "bl_ext.user_default.shapewright"
 
 
 @contextmanager
-def extension(prefix: str = "shapewright") -> Iterator[ModuleType]:
-    """Yields the scripting API. This must be what first imports `bpy`."""
+def extension(prefix: str = "shapewright", zipped: str = "") -> Iterator[ModuleType]:
+    """Yields the scripting API, of this zip or a new one. This must be what first imports `bpy`."""
     with tempfile.TemporaryDirectory(prefix=prefix) as folder:
         os.environ["BLENDER_USER_RESOURCES"] = folder
         import bpy
 
-        archive = str(build_zip(Path(folder)))
+        archive = zipped or str(build_zip(Path(folder)))
         bpy.ops.extensions.package_install_files(
             filepath=archive, repo="user_default", enable_on_install=True
         )
