@@ -17,6 +17,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from pathlib import Path
@@ -52,6 +53,9 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for file in sorted(file for pattern in EXTENSION for file in ROOT.glob(pattern)):
             archive.write(file, file.relative_to(ROOT))
+        # Linux distributions' own Blender packages have no pip.
+        for wheel in Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"):
+            archive.write(wheel, f"libraries/{wheel.name}")
     return path
 
 

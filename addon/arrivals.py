@@ -75,13 +75,15 @@ class Arrivals(Job):
 
 def is_candidate(root: Object | None) -> bool:
     """Whether a shape is one of several that were just generated."""
-    return root is not None and len(_candidates) > 1 and root.session_uid in _candidates
+    if root is None or root.session_uid not in _candidates:
+        return False
+    return any(
+        obj != root and stored.SHAPE in obj and obj.session_uid in _candidates for obj in bpy.data.objects
+    )
 
 
 def keep_only(kept: list[Object]) -> None:
     """Delete the other shapes of the last batch."""
     if not any(map(is_candidate, kept)):
         raise ShapewrightError("Select the shapes to keep, of those that were generated last.")
-    building.remove(
-        [obj for obj in bpy.data.objects if stored.SHAPE in obj and is_candidate(obj) and obj not in kept]
-    )
+    building.remove([obj for obj in bpy.data.objects if obj.session_uid in _candidates and obj not in kept])

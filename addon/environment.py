@@ -83,13 +83,21 @@ def set_up() -> "Installation":
         "utf-8"
     )
     steps = [
-        [sys.executable, "-m", "venv", *([] if kept else ["--clear"]), str(_folder())],
+        [sys.executable, "-m", "venv", "--without-pip", *([] if kept else ["--clear"]), str(_folder())],
+        [str(_own_python()), "-E", "-s", *_adding_pip()],
         _pip(str(_own_python()), [*(source or torch_builds.pip_options()), *torch_alone]),
         _pip(str(_own_python()), [*source, "--requirement", str(_PINS)]),
     ]
     if not _wheels_included():
         _require_online()
     return Installation(steps, _folder() / "ready", _pins())
+
+
+def _adding_pip() -> list[str]:
+    wheel = next(_WHEELS.glob("pip-*.whl"), None)
+    if wheel is None or find_spec("ensurepip"):
+        return ["-m", "ensurepip"]
+    return [str(wheel / "pip"), "install", "--no-index", str(wheel)]
 
 
 def _require_online() -> None:

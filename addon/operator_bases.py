@@ -46,6 +46,7 @@ class LongAction(Action):
     """An action that waits for another process, with progress and Cancel."""
 
     seeds_used = 0
+    _shown: object = None
 
     def begin(self, context: Context) -> Work:
         """Start the work."""
@@ -78,9 +79,9 @@ class LongAction(Action):
             return {"PASS_THROUGH"}
         done = True
         try:
-            before = work.progress
             if not (done := work.advance(0) and context.mode == "OBJECT"):
-                if work.progress != before:
+                if (progress := work.progress) != self._shown:
+                    self._shown = progress
                     _redraw(context)
                 return {"PASS_THROUGH"}
             work.finish()

@@ -11,12 +11,15 @@ _INDEX = "https://download.pytorch.org/whl/"
 
 
 def build_for(platform: str, nvidia: str) -> str:
-    """`nvidia` is a line such as `580.65.06, 8.9`: the driver and the compute capability, or nothing."""
+    """`nvidia` is a line such as `580.65.06, 8.9`: the driver and the compute capability, or nothing.
+
+    An empty answer is PyPI's build.
+    """
     try:
         driver, capability = nvidia.splitlines()[0].split(",")
         recent = int(driver.split(".")[0]) >= 580 and float(capability) >= 7.5
     except (IndexError, ValueError):
-        return "" if platform == "darwin" else "cpu"
+        return "cpu" if platform == "linux" else ""
     return "cu130" if recent else "cu126"
 
 
@@ -32,5 +35,5 @@ def build() -> str:
 
 
 def pip_options() -> list[str]:
-    """Where pip finds that build. It prefers it to PyPI's, as it has the longer version."""
-    return ["--extra-index-url", _INDEX + build()] if build() else []
+    """Where pip finds that build. PyPI may stand in for a CUDA build, but its gigabytes not for the CPU's."""
+    return ["--index-url" if build() == "cpu" else "--extra-index-url", _INDEX + build()] if build() else []

@@ -48,7 +48,7 @@ def test_an_interrupted_offline_set_up_can_be_run_again(environment, bpy):
     ("platform", "nvidia", "build"),
     [
         ("linux", "", "cpu"),
-        ("win32", "No devices were found", "cpu"),
+        ("win32", "No devices were found", ""),
         ("darwin", "", ""),
         ("win32", "581.29, 12.0\r\n581.29, 8.6\r\n", "cu130"),
         ("linux", "550.54.14, 8.9\n", "cu126"),

@@ -114,7 +114,7 @@ RECIPES: dict[str, Recipe] = {
         **_regularization("part", Schedule(0.4, 128, 4e-4, 0.02, steps=100), 400, 1.0),
     },
     # The paper's table. It adds priors to a finished pack.
-    "ablations": _ablations(Schedule(1.5, 128, 5e-4, steps=200), 500),
+    "ablations": _ablations(Schedule(1, 128, 5e-4, steps=150), 300),
     # These two belong to no pack: their results go in weights/checker and weights/prompts.
     "checker": {
         "checker_stress": Stage(Schedule(0.1, 256, 4e-3, 1, steps=1200), examples=3900),
