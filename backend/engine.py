@@ -38,7 +38,7 @@ class Engine:
         self.parts, self.surfaces = cache(partial(PartShapes, scorer)), cache(partial(SurfaceShapes, scorer))
         """By prior."""
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def generate(self, request: Generate) -> Shape:
         """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
         reading = self.prompter.read(request.prompt, request.image, request.category)
@@ -66,11 +66,11 @@ class Engine:
         while batch := list(itertools.islice(pending, 1)):
             surfaces = batch[0].generator == "surface" or batch[0].category not in self.pack.able("parts")
             batch += itertools.islice(pending, _BATCHES[self.device.type][surfaces] - 1)
-            with torch.no_grad():
+            with torch.inference_mode():
                 shapes = together(partial(self.generate, request) for request in batch)
             yield from shapes
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:
         """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
         require_within("strength", strength, (0, 1))
@@ -84,7 +84,7 @@ class Engine:
         shape.provenance |= {"varied": strength, "finishes": reading.finishes or inherited}
         return shape
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def resample(self, shape: Shape, request: Resample) -> Shape:
         """A copy of a part shape with some parts drawn again; `provenance["resampled"]` lists them.
 
@@ -114,7 +114,7 @@ class Engine:
             f"{before.scores['physical']:.2f}. Try again, or resample the whole shape."
         )
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
         """A new shape, `share` of the way from the first to the second. With a surface, it is a surface."""
         require_within("share", share, (0, 1))

@@ -28,9 +28,7 @@ def _heun(
     _churn_below: float,
 ) -> Tensor:
     def slope(data: Tensor, sigma: float) -> Tensor:
-        return (
-            data - denoise(network_at(sigma), data, data.new_full((len(data),), sigma), weighting)
-        ) / sigma
+        return (data - denoise(network_at(sigma), data, sigma, weighting)) / sigma
 
     levels = noise_levels(40, 80, 0.002)
     data = levels[0] * noise()

@@ -135,7 +135,10 @@ def checks(engine: Engine, folder: Path) -> Iterator[Row]:
     meshes = (VolumeMesh.of(body.pieces[0], body.closed, most) for most in range(600, 1500, 60))
     mesh = min(meshes, key=lambda each: abs(each.positions.size - _UNKNOWNS))
     elastic, ours = Elastic(mesh), median(lambda _: Elastic(mesh).modes, 3)[0]
-    stiffness, mass = elastic.stiffness.tocsc(), sparse.kron(elastic.mass, np.eye(3), "csc")
+    unknowns = 3 * mesh.nodes[..., None] + np.arange(3)
+    rows, columns = np.broadcast_arrays(unknowns[:, :, None, :, None], unknowns[:, None, :, None, :])
+    stiffness = sparse.csc_array((elastic.blocks.ravel(), (rows.ravel(), columns.ravel())))
+    mass = sparse.kron(elastic.mass, np.eye(3), "csc")
     calculix.write_job(mesh, folder)
     peers = {
         "CalculiX": timed(lambda: calculix.eigenvalues(folder))[0],
@@ -180,10 +183,12 @@ def blender(device: str) -> Iterator[Row]:
                     job.finish()
                 bpy.context.view_layer.update()
                 stalls.append(time.perf_counter() - started)
+            bpy.context.collection.objects.link(bpy.data.objects.new("Empty", None))
+            own = f"adding one empty then takes {timed(bpy.context.view_layer.update)[0]:.0f} ms"
             yield (
                 f"longest stall while {count} shapes arrive: {generator}",
                 f"{1000 * max(stalls):.0f} ms",
-                "",
+                own,
             )
         status = Path(f"/proc/{runner.WORKER.process.pid}/status").read_text()
         yield (
@@ -196,7 +201,7 @@ def blender(device: str) -> Iterator[Row]:
 def main(device: str) -> None:
     """Print the table."""
     engine = Engine(device=device)
-    print("| work | measured | speed against, in the same run |\n|---|---|---|")
+    print("| work | measured | beside it, in the same run |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for row in itertools.chain(

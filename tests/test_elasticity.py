@@ -10,6 +10,7 @@ from scipy import sparse
 from backend.checks import physical
 from backend.checks.body import Body
 from backend.checks.cells import VolumeMesh
+from backend.checks.dissection import Factor
 from backend.checks.elasticity import Elastic, stress, von_mises
 from backend.checks.worst_case import worst_stress
 from backend.geometry import rays
@@ -126,3 +127,15 @@ def test_thinner_legs_score_lower(engine, accurate):
     rows = [engine.check(table_meshes(leg), accurate=accurate) for leg in (0.08, 0.04, 0.02, 0.01, 0.005)]
     assert (np.diff([row["physical"] for row in rows]) < 0).all()
     assert rows[0]["physical"] > 0.7 > 0.3 > rows[-1]["physical"]
+
+
+def test_the_dissection_solves_as_a_dense_solver_does():
+    mesh = physical.analysed(Body.of(table_meshes(0.1)), 60).mesh
+    random = np.random.default_rng(0)
+    roots = random.normal(size=(len(mesh.nodes), 20, 3, 70))
+    blocks, dense = np.einsum("eaik,ebjk->eabij", roots, roots), np.zeros((mesh.positions.size,) * 2)
+    for nodes, root in zip(mesh.nodes, roots.reshape(-1, 60, 70), strict=True):
+        unknowns = (3 * nodes[:, None] + np.arange(3)).ravel()
+        dense[np.ix_(unknowns, unknowns)] += root @ root.T
+    wanted = random.normal(size=(len(dense), 3))
+    assert Factor(blocks, mesh.nodes, mesh.cell).solve(dense @ wanted) == pytest.approx(wanted)

@@ -6,13 +6,13 @@ Displacements and forces are `(3 nodes, cases)`.
 from functools import cached_property
 
 import numpy as np
-from cholespy import CholeskySolverD, MatrixType
 from scipy import linalg, sparse
 
 from ..errors import ShapewrightError
 from ..geometry.box import CORNERS
 from . import elements
 from .cells import VolumeMesh
+from .dissection import Factor
 
 MODES = 12
 _AIR = 1e-10
@@ -43,17 +43,16 @@ class Elastic:
         anchor = mesh.moments[:, 0].argmax()
         held = np.linalg.qr(rigid[mesh.nodes[anchor]].reshape(-1, 6))[0].reshape(20, 3, 6)
         blocks[anchor] += np.abs(blocks[anchor]).max() * np.einsum("aik,bjk->abij", held, held)
-        self.stiffness = sparse.bsr_array(((total @ blocks.reshape(-1, 9)).reshape(-1, 3, 3), *pattern))
+        self.blocks = blocks
+        """Each element's stiffness."""
         self._rigid = self._orthonormal(rigid.reshape(-1, 6))
         self._inertia = self.weigh(self._rigid)
 
     @cached_property
-    def _factor(self) -> CholeskySolverD:
-        rows = self.stiffness.tocsr()
-        pattern = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
+    def _factor(self) -> Factor:
         try:
-            return CholeskySolverD(rows.shape[0], *pattern, rows.data, MatrixType.CSR)
-        except ValueError as error:
+            return Factor(self.blocks, self.mesh.nodes, self.mesh.cell)
+        except np.linalg.LinAlgError as error:
             raise ShapewrightError("The mesh is too thin to have any strength.") from error
 
     def weigh(self, accelerations: np.ndarray) -> np.ndarray:
@@ -62,8 +61,7 @@ class Elastic:
 
     def displace(self, forces: np.ndarray) -> np.ndarray:
         """The deformation under forces. Whatever part of them is unbalanced accelerates the body."""
-        moved = np.empty(forces.shape)
-        self._factor.solve(np.ascontiguousarray(forces - self._inertia @ (self._rigid.T @ forces)), moved)
+        moved = self._factor.solve(forces - self._inertia @ (self._rigid.T @ forces))
         return moved - self._rigid @ (self._inertia.T @ moved)
 
     def supported(self, forces: np.ndarray, supports: np.ndarray) -> np.ndarray:

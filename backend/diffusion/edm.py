@@ -3,14 +3,16 @@
 Data is scaled to unit variance. Equation numbers are GPLD3D's.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor
 
 RawNetwork = Callable[[Tensor, Tensor], Tensor]
-"""Maps scaled noisy data `(b, ...)` and the noise level's code `(b,)` to `(b, ...)`."""
+"""Maps scaled noisy data `(b, ...)` and the noise level's code `(b,)` or `(1,)` to `(b, ...)`."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,16 @@ class Weighting:
 EDM = Weighting()
 
 
-def denoise(network: RawNetwork, noisy: Tensor, sigma: Tensor, weighting: Weighting = EDM) -> Tensor:
-    """The expected clean data, given `(b, ...)` data with `(b,)` noise levels."""
-    c_skip, c_out, c_in = weighting.preconditioning(_per_sample(sigma, noisy))
-    return c_skip * noisy + c_out * network(c_in * noisy, sigma.log() / 4).float()
+def denoise(network: RawNetwork, noisy: Tensor, sigma: float, weighting: Weighting = EDM) -> Tensor:
+    """The expected clean data, given `(b, ...)` data that all has one noise level."""
+    c_skip, c_out, c_in = _coefficients(weighting, sigma)
+    raw = network(c_in * noisy, noisy.new_full((1,), math.log(sigma) / 4))
+    return torch.add(c_skip * noisy, raw, alpha=c_out)
+
+
+@lru_cache(1024)
+def _coefficients(weighting: Weighting, sigma: float) -> list[float]:
+    return [float(each) for each in weighting.preconditioning(torch.tensor(sigma))]
 
 
 def loss(
@@ -60,8 +68,9 @@ def loss(
     sigma = (log_sigma[0] + log_sigma[1] * torch.randn(len(clean), device=clean.device)).exp()
     level = _per_sample(sigma, clean)
     noisy = (clean if seen is None else seen) + level * torch.randn_like(clean)
-    error = denoise(network, noisy, sigma, weighting) - clean
-    errors = (error / weighting.preconditioning(level)[1]).square().flatten(1).mean(dim=1)
+    c_skip, c_out, c_in = weighting.preconditioning(level)
+    error = network(c_in * noisy, sigma.log() / 4).float() - (clean - c_skip * noisy) / c_out
+    errors = error.square().flatten(1).mean(dim=1)
     if pooled is None:
         return errors.mean()
     share = weighting.pool_share(sigma)

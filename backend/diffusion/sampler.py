@@ -48,7 +48,8 @@ def sample(
     """
     data = levels[0] * noise() + (0 if start is None else start)
     for sigma, lower in itertools.pairwise(levels):
-        clean = denoise(network_at(sigma), data, data.new_full((len(data),), sigma), weighting)
-        kept, fresh = (data - clean) / sigma, churn * (sigma < churn_below)
-        data = clean + lower * (math.sqrt(1 - fresh) * kept + math.sqrt(fresh) * noise())
+        clean, fresh = denoise(network_at(sigma), data, sigma, weighting), churn * (sigma < churn_below)
+        data = clean.lerp(data, math.sqrt(1 - fresh) * lower / sigma).add_(
+            noise(), alpha=math.sqrt(fresh) * lower
+        )
     return data

@@ -20,7 +20,7 @@ from .nodes import DEPTHS, Nodes, empty_root, label_index, place, tabulate, to_p
 from .patterns import expand, twin_sets
 from .prior import CodePrior
 
-_STEPS, _CHURN = 14, 0.0
+_STEPS, _CHURN = 10, 0.0
 _BLUR = 0.5
 """At full strength. Seen sharply, a thick back would nearly always come back as one cushion."""
 

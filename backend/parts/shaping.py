@@ -19,7 +19,7 @@ from .loft_prior import LoftPrior, to_lofts, to_vectors
 from .nodes import label_index, place
 from .patterns import twin_sets
 
-_CANDIDATES, _STEPS, _CHURN = 5, 14, 0.7
+_CANDIDATES, _STEPS, _CHURN = 5, 8, 0.7
 _ALIKE = 0.3
 """Parts of one role whose log sizes are this close get the same shape."""
 _MIDDLE = 0.002
