@@ -23,6 +23,8 @@ _MOST_LATENT_NOISE = 0.5
 _THIN_WEIGHT, _GAP_WEIGHT = 10, 3
 _UNCONDITIONED_SHARE = 0.1
 _ASYMMETRIC_BATCHES = 0.12
+_RARELY_ASYMMETRIC = (75, 0.15)
+"""Under this count and share of a category, asymmetric samples are mostly broken, and none are drawn."""
 _RARE_SHARE = 0.45
 _SPLICED_SHARE = 0.4
 _LOG_SIGMA = (0.5, 1.1)
@@ -176,7 +178,9 @@ def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables) -> None:
         network.scale.copy_((latents - network.mean).std())
     for index in range(len(network.config.categories)):
         members = (bank.category == index) & ~bank.test
-        network.asymmetric_share[index] = (~bank.mirrored[members]).float().mean()
+        lopsided = (~bank.mirrored[members]).float()
+        rare = lopsided.sum() < _RARELY_ASYMMETRIC[0] and lopsided.mean() < _RARELY_ASYMMETRIC[1]
+        network.asymmetric_share[index] = 0 if rare else lopsided.mean()
         for asymmetric in (False, True):
             if (kind := members & (bank.mirrored != asymmetric)).any():
                 network.log_sizes.fit(2 * index + asymmetric, bank.size[kind].log())
