@@ -24,8 +24,8 @@ from .scoring import Scorer
 from .shape import Shape
 from .surface.shapes import Source, SurfaceShapes
 
-_BATCHES = {"cpu": (48, 1), "cuda": (96, 16)}
-"""How many part shapes, and how many surfaces, are made at once."""
+_BATCHES = {"parts": {"cpu": 48, "cuda": 96}, "surface": {"cpu": 1, "cuda": 16}}
+"""How many shapes are made at once. One surface keeps a CPU busy."""
 
 
 class Engine:
@@ -41,31 +41,35 @@ class Engine:
     @torch.inference_mode()
     def generate(self, request: Generate) -> Shape:
         """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
+        request, reading = self._settled(request)
+        shapes = self.parts if request.generator == "parts" else self.surfaces
+        return shapes(request.prior).generate(request, reading)
+
+    @torch.inference_mode()
+    def _settled(self, request: Generate) -> tuple[Generate, Reading]:
+        """With no `auto` left in it."""
         reading = self.prompter.read(request.prompt, request.image, request.category)
-        request = replace(
-            request, category=reading.choose(request.category, self.pack.able(request.generator))
-        )
+        category = reading.choose(request.category, self.pack.able(request.generator))
         generator, wish = (
-            self.pack.generator_for(request.category, request.generator),
-            reading.wish(request.category, request.prompt_strength),
+            self.pack.generator_for(category, request.generator),
+            reading.wish(category, request.prompt_strength),
         )
         if (
             request.generator == "auto"
             and wish
             and wish.asks("corner") > 0
-            and request.category in self.pack.able("surface")
+            and category in self.pack.able("surface")
         ):
             generator = "surface"  # Part trees are all symmetric.
-        if generator == "parts":
-            return self.parts(request.prior).generate(request, reading)
-        return self.surfaces(request.prior).generate(request, reading)
+        return replace(request, category=category, generator=generator), reading
 
     def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
         """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
         pending = iter(requests)
         while batch := list(itertools.islice(pending, 1)):
-            surfaces = batch[0].generator == "surface" or batch[0].category not in self.pack.able("parts")
-            batch += itertools.islice(pending, _BATCHES[self.device.type][surfaces] - 1)
+            batch += itertools.islice(
+                pending, _BATCHES[self._settled(batch[0])[0].generator][self.device.type] - 1
+            )
             with torch.inference_mode():
                 shapes = together(partial(self.generate, request) for request in batch)
             yield from shapes

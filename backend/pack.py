@@ -1,6 +1,7 @@
 """A model pack's index: what it can make, and on what terms."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +36,7 @@ class Pack:
                 {name: [word.strip() for word in words] for name, words in index[key].items()}
                 for key in ("categories", "top_levels")
             )
-            if not all(name.replace("_", "").isalnum() for names in categories.values() for name in names):
+            if not all(re.fullmatch(r"[\w-]+", name) for names in categories.values() for name in names):
                 raise ValueError("a category's name is not a word")
             if (
                 categories.keys() - {"parts", "surface"}

@@ -30,7 +30,12 @@ def write_inputs(folder: Path) -> None:
 
 def each(once: Callable[[int], object]) -> Work:
     """For a feature that has no count."""
-    return lambda count, seed: all(once(seed + number) is not NotImplemented for number in range(count))
+
+    def work(count: int, seed: int) -> None:
+        for number in range(count):
+            once(seed + number)
+
+    return work
 
 
 def in_python(folder: Path, device: str) -> dict[str, Work]:

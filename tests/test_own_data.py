@@ -76,11 +76,11 @@ def test_partnet_and_structurenet_trees(tmp_path, chair):
     assert [model.path.name for model in data.solids()] == ["result.json"]
 
 
-def test_a_damaged_tree_is_read_or_skipped(tmp_path, chair):
+def test_a_damaged_tree_is_read_or_skipped(tmp_path, tmp_path_factory, chair):
     record = json.loads(exporting.structurenet(chair)[".structurenet.json"])
     for number, copy in enumerate(damaged_copies(record, 150)):
         (tmp_path / f"{number}.json").write_text(json.dumps(copy))
-    work = Workspace(tmp_path / ".work", tmp_path)
+    work = Workspace(tmp_path_factory.mktemp("work"), tmp_path)
     assert work.generators == ["parts"] and work.trees.nodes.layout.isfinite().all()
     assert len(work.trees.category) < 150 and (work.folder / "skipped.txt").read_text()
 
@@ -93,6 +93,8 @@ def test_what_is_ambiguous_or_stale_is_refused(tmp_path):
     assert "which way is up" in command(*asked, status=1).stderr
     (data / "categories.toml").write_text('[chair]\nup = "z"')
     assert "3 solids and 0 trees" in command(*asked).stdout
+    with pytest.raises(ShapewrightError, match="inside the data"):
+        Workspace(data / "runs", data).solids  # noqa: B018
     save(data / "chair/new.obj", seat(1))
     with pytest.raises(ShapewrightError, match="other data"):
         Workspace(tmp_path / "work", data).solids  # noqa: B018

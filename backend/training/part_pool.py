@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..acceptance import Faults
 from ..checks.estimators import leaf_tokens
+from ..errors import ShapewrightError
 from ..parallel import shared_engine, spread
 from ..parts.nodes import tabulate
 from ..requests import Generate
@@ -73,6 +74,8 @@ def draw_pool(pack: Path, trees: TreeCache, count: int, by: Selection, device: t
         count,
         len(rows),
     )
+    if not rows:
+        raise ShapewrightError("No sample passed the checker. Train the part networks for longer first.")
     _, roots, briefs = zip(*rows, strict=True)
     category = torch.tensor([trees.categories.index(root.label) for root in roots])
     pool = TreeCache(

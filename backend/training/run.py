@@ -46,6 +46,8 @@ def train(
     unable = {word for word, generator in _GENERATORS.items() if generator not in work.generators}
     wanted = stages or [name for name in RECIPES[recipe] if name.partition("_")[0] not in unable]
     chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in wanted}
+    if work.source["own"]:
+        work.require_apart(pack)
     start = start or (BUNDLED if recipe == "finetune" else None)
     terms = [work.source["terms"], *([Pack.open(start).terms] if start else [])]
     about = {"terms": " It was started from a pack with these terms: ".join(dict.fromkeys(terms))}

@@ -44,6 +44,8 @@ class Workspace:
         if self._data is None:
             return json.loads(path.read_bytes()) if path.exists() else _described(None)
         now = _described(self._data)
+        if now["own"]:
+            self.require_apart(self.folder)
         before = json.loads(path.read_bytes())["files"] if path.exists() else None
         if before != now["files"] and any(self._path(name).exists() for name in _CACHES.values()):
             raise ShapewrightError(f"{self.folder} was prepared from other data. Choose a new --work folder.")
@@ -79,6 +81,11 @@ class Workspace:
             prepare_trees(self.data).save(path)
 
         return TreeCache.load(self._prepared(self._cache("parts"), prepare))
+
+    def require_apart(self, folder: Path) -> None:
+        """Refuse to write among the user's shapes, where the files would be taken for data."""
+        if self._data and folder.resolve().is_relative_to(self._data.resolve()):
+            raise ShapewrightError(f"{folder} is inside the data's folder. Choose one outside it.")
 
     def table(self, name: str, prepare: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         """Any other columns of data, prepared on first use."""
