@@ -229,10 +229,14 @@ def test_arms_change_together(engine):
     assert KDTree(left.vertices).query(right.vertices * [-1, 1, 1])[0].max() < 1e-6
 
 
-def test_strength_runs_from_slight_to_anything(engine, chair):
+def test_strength_runs_from_slight_to_anything(engine):
+    chairs = list(engine.generate_many(Generate("chair", seed=seed) for seed in range(6)))
+
     def change(strength):
-        shapes = [engine.resample(chair, Resample(["chair"], seed, strength)) for seed in range(6)]
-        return np.mean([chamfer(Cloud(chair.meshes()), Cloud(shape.meshes())) for shape in shapes])
+        shapes = [engine.resample(chair, Resample(["chair"], chair.seed, strength)) for chair in chairs]
+        return np.mean(
+            [chamfer(Cloud(a.meshes()), Cloud(b.meshes())) for a, b in zip(chairs, shapes, strict=True)]
+        )
 
     assert change(0.1) < 0.5 * change(1)
 
