@@ -1,5 +1,6 @@
 """Working in several processes under `torchrun`. Alone, all of this does nothing."""
 
+import importlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,9 @@ def joined(device: torch.device) -> Iterator[None]:
         return
     if device.type == "cuda":
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    # Optimizers import this. Imported after the group is made, it keeps the group as a default argument,
+    # and the group's threads, which then never end, sometimes abort the process as it exits.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group(timeout=timedelta(hours=12))
     try:
         yield

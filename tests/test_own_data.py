@@ -137,6 +137,8 @@ class Own(Task):
 with ranks.joined(torch.device("cpu")):
     fit(Own(), Schedule(1, 2, 0.05, steps=250), pathlib.Path("checkpoint"))
     pathlib.Path(str(ranks.rank())).write_text(str(Own.network.trend.bias.item()))
+# A thread of the group that is left can abort the exit.
+assert not [name for name in pathlib.Path("/proc/self/task").glob("*/comm") if "gloo" in name.read_text()]
 """)
     subprocess.run(
         [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", script],
