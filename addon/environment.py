@@ -16,7 +16,7 @@ from . import preferences, torch_builds
 from .errors import ShapewrightError
 from .processes import last_words, launch
 
-_MODULES = ("torch", "scipy", "skimage", "trimesh", "manifold3d", "safetensors", "greenlet")
+_MODULES = ("torch", "scipy", "skimage", "trimesh", "manifold3d", "safetensors", "greenlet", "threadpoolctl")
 _PINS, _WHEELS = preferences.ROOT / "pins.txt", preferences.ROOT / "libraries"
 ENCODER_DOWNLOAD = "813 MB"
 

@@ -5,8 +5,9 @@ Only one job runs at a time, and always in the same order, so results can be rep
 """
 
 import functools
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any, ParamSpec, TypeVar
 
 import torch
@@ -46,27 +47,39 @@ def batched(function: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
-def together(jobs: Iterable[Callable[[], T]]) -> list[T]:
-    """Each job's result."""
+def together(jobs: Iterable[tuple[Callable[[], T], int]]) -> Iterator[T]:
+    """Each job's result, in order. With each job comes how many of its kind may be under way at once.
+
+    A new job starts as soon as one ends, so that batches stay full while a few shapes are drawn again.
+    """
     waiting: dict[tuple[Any, ...], list[tuple[_Job, tuple[Any, ...]]]] = defaultdict(list)
-    started, results = [_Job(job) for job in jobs], {}
+    pending, started = iter(jobs), deque[_Job]()
+    shares: dict[_Job, Fraction] = {}
+    results: dict[_Job, T] = {}
 
     def resume(job: _Job, *answer: Any) -> None:
         outcome = job.switch(*answer)
         if job.dead:
             results[job] = outcome
+            del shares[job]
         else:
             function, arguments = outcome
             waiting[function, *map(_kind, arguments)].append((job, arguments))
 
-    for job in started:
-        resume(job)
-    while waiting:
-        kind = max(waiting, key=lambda kind: len(waiting[kind]))  # Others may yet join the smaller groups.
-        callers, calls = zip(*waiting.pop(kind), strict=True)
-        for job, answer in zip(callers, run(kind[0], calls), strict=True):
-            resume(job, answer)
-    return [results[job] for job in started]
+    while True:
+        if started and started[0].dead:
+            yield results.pop(started.popleft())
+        elif sum(shares.values()) < 1 and (new := next(pending, None)):
+            started.append(_Job(new[0]))
+            shares[started[-1]] = Fraction(1, new[1])
+            resume(started[-1])
+        elif waiting:
+            kind = max(waiting, key=lambda kind: len(waiting[kind]))  # Others may yet join smaller groups.
+            callers, calls = zip(*waiting.pop(kind), strict=True)
+            for job, answer in zip(callers, run(kind[0], calls), strict=True):
+                resume(job, answer)
+        else:
+            return
 
 
 def run(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:

@@ -1,6 +1,5 @@
 """Generate, vary, resample, blend and check: the one door for the worker, the command line and Python."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -41,11 +40,20 @@ class Engine:
     @torch.inference_mode()
     def generate(self, request: Generate) -> Shape:
         """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
-        request, reading = self._settled(request)
+        return self._generate(*self._settled(request))
+
+    @torch.inference_mode()
+    def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
+        """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
+        yield from together(
+            (partial(self._generate, request, reading), _BATCHES[request.generator][self.device.type])
+            for request, reading in map(self._settled, requests)
+        )
+
+    def _generate(self, request: Generate, reading: Reading) -> Shape:
         shapes = self.parts if request.generator == "parts" else self.surfaces
         return shapes(request.prior).generate(request, reading)
 
-    @torch.inference_mode()
     def _settled(self, request: Generate) -> tuple[Generate, Reading]:
         """With no `auto` left in it."""
         reading = self.prompter.read(request.prompt, request.image, request.category)
@@ -62,17 +70,6 @@ class Engine:
         ):
             generator = "surface"  # Part trees are all symmetric.
         return replace(request, category=category, generator=generator), reading
-
-    def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
-        """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
-        pending = iter(requests)
-        while batch := list(itertools.islice(pending, 1)):
-            batch += itertools.islice(
-                pending, _BATCHES[self._settled(batch[0])[0].generator][self.device.type] - 1
-            )
-            with torch.inference_mode():
-                shapes = together(partial(self.generate, request) for request in batch)
-            yield from shapes
 
     @torch.inference_mode()
     def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:

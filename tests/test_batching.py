@@ -1,5 +1,6 @@
 """Batches give what single requests give, and the sampler is fit for a CUDA graph."""
 
+import gc
 from functools import partial
 
 import pytest
@@ -10,6 +11,7 @@ from backend.batching import batched, together
 from backend.engine import Engine
 from backend.errors import ShapewrightError, explained
 from backend.files.writing import write
+from backend.layers import Linear
 from backend.pack import BUNDLED
 from backend.requests import Generate
 from backend.surface.denoiser import Denoiser
@@ -29,8 +31,42 @@ def test_calls_that_are_alike_are_made_as_one():
         rows = times(torch.full((number,), float(number)), 2)[0]
         return times(rows, number % 2)[0].tolist()
 
-    assert together(partial(job, number) for number in (1, 2, 3)) == [[2], [0, 0], [6, 6, 6]]
+    assert [*together((partial(job, number), 3) for number in (1, 2, 3))] == [[2], [0, 0], [6, 6, 6]]
     assert sizes == [6, 4, 2]
+
+
+def test_a_new_job_takes_the_place_of_one_that_ends_and_results_keep_their_order():
+    sizes = []
+
+    @batched
+    def step(rows):
+        sizes.append(len(rows))
+        return rows + 1
+
+    def job(steps):
+        return sum(int(step(torch.zeros(1))) for _ in range(steps))
+
+    assert [*together((partial(job, steps), 2) for steps in (4, 1, 2, 1))] == [4, 1, 2, 1]
+    assert sizes == [2, 2, 2, 2]
+
+
+def test_a_batch_that_is_abandoned_leaves_gradients_on(engine):
+    shapes = engine.generate_many(Generate("table", seed=seed) for seed in range(4))
+    assert next(shapes).seed == 0 and torch.is_grad_enabled()
+    shapes.close()
+    gc.collect()
+    assert torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
+
+
+@pytest.mark.parametrize("shape", [(3,), (8,), (5, 7), (2, 3, 43)])
+def test_a_frozen_layer_gives_what_a_plain_one_does_also_after_training(shape):
+    layer, features = Linear(24, 40), torch.randn(*shape, 24, generator=torch.Generator().manual_seed(0))
+    for _ in range(2):
+        with torch.no_grad():
+            layer.train().weight.mul_(2)
+            expected = features @ layer.weight.T + layer.bias
+        with torch.inference_mode():
+            assert torch.allclose(layer.eval().requires_grad_(False)(features), expected, atol=1e-5)
 
 
 def test_a_batch_that_does_not_fit_is_split():
@@ -40,7 +76,9 @@ def test_a_batch_that_does_not_fit_is_split():
             raise torch.OutOfMemoryError
         return rows + 1
 
-    assert torch.cat(together(partial(small, torch.tensor([n])) for n in range(7))).tolist() == [*range(1, 8)]
+    assert torch.cat([*together((partial(small, torch.tensor([n])), 7) for n in range(7))]).tolist() == [
+        *range(1, 8)
+    ]
     with pytest.raises(torch.OutOfMemoryError) as caught:
         small(torch.zeros(3))
     assert "GPU ran out of memory" in explained(caught.value)

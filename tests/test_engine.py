@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from backend.engine import Engine
 from backend.errors import ShapewrightError
 from backend.files.shape_json import to_json
-from backend.geometry.mesh import area_vectors, concatenate
+from backend.geometry.mesh import concatenate
 from backend.geometry.solids import to_manifold
 from backend.pack import BUNDLED, Pack
 from backend.requests import Generate, Resample
@@ -158,7 +158,7 @@ def test_no_part_is_buried_and_no_faces_z_fight(engine, category):
         for (a, first), (b, second) in itertools.permutations(zip(meshes, solids, strict=True), 2):
             assert (first - second).volume() > 0
             if (first ^ second).volume() > 1e-8:
-                normals, others = (area_vectors(mesh)[::2] for mesh in (a, b))
+                normals, others = (mesh.area_vectors[::2] for mesh in (a, b))
                 normals, others = (
                     each / np.linalg.norm(each, axis=1, keepdims=True) for each in (normals, others)
                 )

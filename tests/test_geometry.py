@@ -6,7 +6,7 @@ from helpers import block, box
 from backend.geometry import voxels
 from backend.geometry.box import Box, rotation_matrix, rotation_vector
 from backend.geometry.loft import STATIONS, Loft
-from backend.geometry.mesh import Mesh, area_vectors, sample_surface
+from backend.geometry.mesh import Mesh, sample_surface
 from backend.geometry.solids import signed_volume, to_manifold
 from backend.surface import field, meshing
 from backend.training import pieces
@@ -26,7 +26,7 @@ def test_a_loft_is_closed_quads_that_fill_the_box(seed):
     assert to_manifold(mesh).volume() > 0
     assert mesh.bounds == pytest.approx(np.array([-size, size]) / 2)
     flat = np.pad(mesh.uvs.reshape(-1, 2), ((0, 0), (0, 1)))
-    areas = area_vectors(Mesh(flat, np.arange(len(flat)).reshape(-1, 4)))[:, 2]
+    areas = Mesh(flat, np.arange(len(flat)).reshape(-1, 4)).area_vectors[:, 2]
     assert mesh.uvs.min() >= 0 and mesh.uvs.max() <= 1
     assert areas.min() > 0 and areas.sum() <= 1
 

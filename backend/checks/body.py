@@ -60,9 +60,11 @@ class Body:
         frame = squared_up(surface := concatenate(parts))
         to_world, surface = np.linalg.inv(frame), surface.transformed(frame)
         # The union comes first, since turning would part faces that coincide exactly.
-        if closed := [shell.transformed(frame) for shell in solids.union(mended) or []]:
-            whole, pieces = concatenate(closed), _gather(closed, contact.pieces(closed, touch, gap))
-            return cls(to_world, surface, pieces, True, solids.signed_volume(whole), solids.centroid(whole))
+        if joined := solids.union(mended):
+            volume, centre = solids.volume_and_centre(concatenate(joined))
+            closed = [shell.transformed(frame) for shell in joined]
+            pieces = _gather(closed, contact.pieces(closed, touch, gap))
+            return cls(to_world, surface, pieces, True, volume * frame[2, 2] ** 3, frame[:3] @ [*centre, 1])
         capped = [part.transformed(frame) for part in mended]
         piece = contact.pieces([part.transformed(frame) for part in parts], touch, gap)
         volume, centre, exposed = _on_grid(capped)
@@ -82,7 +84,7 @@ def require_few(triangles: int) -> None:
 
 def _shells(mesh: Mesh) -> list[tuple[Mesh, Mesh]]:
     """Each shell as it is, and mended: with its holes capped, and wound one way."""
-    if solids.is_closed(mesh):  # Welding could only pinch it.
+    if mesh.closed:  # Welding could only pinch it.
         return [(shell, shell) for shell in shells.split(mesh)]
     mesh = shells.weld(mesh)
     return [

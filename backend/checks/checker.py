@@ -23,6 +23,7 @@ from .materials import GRAVITY, MATERIALS
 from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
 from .stance import Stance
 from .surfels import surfels
+from .threads import one_blas_thread
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
 _OWNER_POINTS = 30_000
@@ -102,6 +103,7 @@ class Checker:
             return 0.0
         return float(self.stress.score(self._log_stress(analysed(body, FAST))))
 
+    @one_blas_thread()
     def check(self, meshes: Sequence[Mesh], request: Check, heat_points: int = 0) -> Report:
         """Meshes in metres with Z up, as one solid. Strength is that of the largest piece."""
         body, material = Body.of(meshes), MATERIALS[request.material]

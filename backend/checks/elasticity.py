@@ -13,6 +13,7 @@ from ..geometry.box import CORNERS
 from . import elements
 from .cells import VolumeMesh
 from .dissection import Factor
+from .threads import one_blas_thread
 
 MODES = 12
 _AIR = 1e-10
@@ -75,6 +76,7 @@ class Elastic:
         )
 
     @cached_property
+    @one_blas_thread()
     def modes(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest `MODES` elastic eigenvalues, which are angular frequencies squared, and their shapes.
 

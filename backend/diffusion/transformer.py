@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..layers import Attention, FeedForward, mlp, normalize, waves, zeroed
+from ..layers import Attention, FeedForward, Linear, mlp, normalize, waves, zeroed
 
 
 class Block(nn.Module):
@@ -34,7 +34,7 @@ class Transformer(nn.Module):
         self.embed = nn.Linear(channels, width)
         self.place = nn.Parameter(0.3 * torch.randn(tokens, width))
         self.level = mlp(11, width, width)
-        self.modulate = zeroed(nn.Linear(width, 4 * width))
+        self.modulate = zeroed(Linear(width, 4 * width))
         self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
         self.output = zeroed(nn.Linear(width, channels))
 

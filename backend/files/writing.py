@@ -15,7 +15,7 @@ from .. import finishes
 from ..acceptance import differs
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from ..geometry.mesh import QUAD_CORNERS, Mesh, area_vectors, concatenate, sample_surface
+from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface
 from ..shape import Shape
 from . import shape_json
 from .reading import Y_UP_TO_Z_UP
@@ -126,7 +126,7 @@ def _texture(name: str) -> Image.Image:
 def _corner_normals(mesh: Mesh) -> np.ndarray:
     """At each corner, the area-weighted mean of the faces there that meet its own face smoothly."""
     count, corners = mesh.faces.shape
-    areas = area_vectors(mesh).reshape(count, -1, 3).sum(axis=1) + 1e-18
+    areas = mesh.area_vectors.reshape(count, -1, 3).sum(axis=1) + 1e-18
     normals, face = (
         areas / np.linalg.norm(areas, axis=1, keepdims=True),
         np.arange(mesh.faces.size) // corners,

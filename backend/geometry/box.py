@@ -22,8 +22,8 @@ class Box:
     def around(cls, points: np.ndarray, axes: np.ndarray | None = None) -> "Box":
         """The smallest box with these axes that holds `(n, 3)` points."""
         axes = np.eye(3) if axes is None else axes
-        local = points @ axes
-        low, high = local.min(axis=0), local.max(axis=0)
+        local = axes.T @ points.T
+        low, high = local.min(axis=1), local.max(axis=1)
         return cls(axes @ (low + high) / 2, high - low, axes)
 
     @classmethod

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .box import rotation_matrix
-from .mesh import Mesh, area_vectors
+from .mesh import Mesh
 
 
 def squared_up(mesh: Mesh) -> np.ndarray:
@@ -11,9 +11,10 @@ def squared_up(mesh: Mesh) -> np.ndarray:
 
     It then stands on the floor under the origin, with a longest side of 1.
     """
-    areas = area_vectors(mesh)
+    areas = mesh.area_vectors
     normals = areas[:, 0] + 1j * areas[:, 1]
-    fourfold, weights = np.exp(4j * np.angle(normals)), np.abs(normals)
+    weights = np.abs(normals)
+    fourfold = np.square(np.square(normals / (weights + 1e-300)))
     angle = np.angle(weights @ fourfold)
     for _ in range(2):  # A few slanted faces should not skew the rest.
         angle = np.angle(weights * np.exp(5 * (fourfold * np.exp(-1j * angle)).real) @ fourfold)
@@ -24,8 +25,7 @@ def squared_up(mesh: Mesh) -> np.ndarray:
         turn, plan = other
     middle = (plan.real.min() + plan.real.max() + 1j * (plan.imag.min() + plan.imag.max())) / 2
     longest = max(np.ptp(plan.real), np.ptp(plan.imag), mesh.extents[2])
-    sizes = np.linalg.norm(areas, axis=1)
-    lean = (plan[mesh.triangles.T] @ sizes).mean() / sizes.sum() - middle
+    lean = (plan[mesh.triangles.T] @ mesh.areas).mean() / mesh.areas.sum() - middle
     along_x = (
         abs(lean.real) > abs(lean.imag)
         if abs(lean) > 1e-3 * longest

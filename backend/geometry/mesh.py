@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,10 @@ QUAD_CORNERS = [0, 1, 2, 0, 2, 3]
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Vertices `(n, 3) float`, and faces `(m, 3)` or `(m, 4) int`, counter-clockwise outside."""
+    """Vertices `(n, 3) float`, and faces `(m, 3)` or `(m, 4) int`, counter-clockwise outside.
+
+    The arrays are never changed in place.
+    """
 
     vertices: np.ndarray
     faces: np.ndarray
@@ -27,9 +31,35 @@ class Mesh:
         return self.faces[:, QUAD_CORNERS].reshape(-1, 3)
 
     @property
+    def plain(self) -> bool:
+        """Whether it is triangles and nothing else."""
+        return self.faces.shape[1] == 3 and self.uvs is None and self.flat is None
+
+    @property
     def edges(self) -> np.ndarray:
         """The three directed edges of each triangle, `(3 t, 2) int`."""
         return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+    @cached_property
+    def closed(self) -> bool:
+        """Whether every edge is run once each way."""
+        start, count = self.triangles.T.astype(np.int64, order="C"), len(self.vertices)
+        end = np.roll(start, 1, axis=0)
+        forward = np.sort(start * count + end, axis=None)
+        return np.array_equal(forward, np.sort(end * count + start, axis=None)) and bool(
+            np.diff(forward).all()
+        )
+
+    @cached_property
+    def area_vectors(self) -> np.ndarray:
+        """Each triangle's normal, scaled by its area: `(t, 3) float`."""
+        a, b, c = corners(self)
+        return cross(b - a, c - a).T / 2
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """Of the triangles."""
+        return np.linalg.norm(self.area_vectors, axis=1)
 
     @property
     def bounds(self) -> np.ndarray:
@@ -45,7 +75,7 @@ class Mesh:
 
     def transformed(self, matrix: np.ndarray) -> "Mesh":
         """Apply a `(4, 4)` matrix. A mirroring one turns the faces over, to keep them outward."""
-        vertices = self.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+        vertices = (matrix[:3, :3] @ self.vertices.T + matrix[:3, 3:]).T
         if np.linalg.det(matrix) > 0:
             return replace(self, vertices=vertices)
         order = -np.arange(self.faces.shape[1])  # Keeps the first corner, and so each quad's diagonal.
@@ -56,6 +86,8 @@ class Mesh:
 
 def concatenate(meshes: Sequence[Mesh]) -> Mesh:
     """All the meshes as one triangle mesh, with no vertex shared between them."""
+    if len(meshes) == 1 and meshes[0].plain:
+        return meshes[0]
     starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
     return Mesh(
         np.concatenate([mesh.vertices for mesh in meshes]),
@@ -73,22 +105,17 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.array([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
 
 
-def area_vectors(mesh: Mesh) -> np.ndarray:
-    """Each triangle's normal, scaled by its area: `(t, 3) float`."""
-    a, b, c = corners(mesh)
-    return cross(b - a, c - a).T / 2
-
-
 def surface_area(mesh: Mesh) -> float:
     """The area of all faces."""
-    return float(np.linalg.norm(area_vectors(mesh), axis=1).sum())
+    return float(mesh.areas.sum())
 
 
 def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Points spread evenly by area, `(count, 3) float32`, and the triangle of each."""
-    covered = np.cumsum(np.linalg.norm(area_vectors(mesh), axis=1))
+    covered = mesh.areas.cumsum()
     shares = np.diff(np.rint(covered * (count / covered[-1])).astype(np.int64), prepend=0)
-    a, b, c = np.repeat(corners(mesh).astype(np.float32), shares, axis=2)
+    triangle = np.repeat(np.arange(len(shares)), shares)
+    a, b, c = corners(Mesh(mesh.vertices.astype(np.float32), mesh.triangles.take(triangle, axis=0)))
     u, v = np.random.default_rng(seed).random((2, count), dtype=np.float32)
     points = a + np.sqrt(u) * (b - a + v * (c - b))
-    return points.T, np.repeat(np.arange(len(shares)), shares)
+    return points.T, triangle

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from .mesh import Mesh, area_vectors, concatenate, sample_surface, surface_area
+from .mesh import Mesh, concatenate, sample_surface, surface_area
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ def draw(mesh: Mesh, colours: np.ndarray, pixels: int, view: View) -> Image.Imag
     points = (points - middle) * (0.92 * pixels / np.ptp(points[:, :2], axis=0).max()) + pixels / 2
     mesh = Mesh(points, mesh.faces)
 
-    normals = area_vectors(mesh)
-    normals *= np.sign(normals[:, 2:]) / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
+    normals = mesh.area_vectors * (np.sign(mesh.area_vectors[:, 2]) / (mesh.areas + 1e-12))[:, None]
     colours = colours * (view.ambient + (1 - view.ambient) * (normals @ view.light).clip(0, 1)[:, None])
 
     samples, triangle = sample_surface(mesh, min(int(8 * surface_area(mesh)), 1_500_000))

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import voxels
 from .box import rotation_matrix
-from .mesh import Mesh, area_vectors
+from .mesh import Mesh
 
 FRAME = rotation_matrix(np.array([0.87, -0.61, 0.43]))
 """Its last column is the rays' direction."""
@@ -32,7 +32,7 @@ class Chords:
 
 def chords(mesh: Mesh, closed: bool, hits: int) -> Chords:
     """With about this many crossings of the surface. A `closed` mesh must face outward."""
-    areas = area_vectors(mesh)
+    areas = mesh.area_vectors
     spacing = float(np.sqrt(np.abs(areas @ FRAME[:, 2]).sum() / hits))
     lattice, triangle = _crossings((mesh.vertices @ FRAME / spacing)[mesh.triangles] + [0.318, 0.271, 0])
     order = np.lexsort(lattice.T[::-1])

@@ -54,6 +54,8 @@ def compact(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
     """A mesh of these faces, with only the vertices that they use."""
     if faces.size > len(vertices):  # Counting beats sorting, unless the faces are a small part of the mesh.
         present = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
+        if present.all():
+            return Mesh(vertices, faces.astype(np.int64, copy=False))
         return Mesh(vertices[present], (present.cumsum() - 1)[faces])
     used, index = np.unique(faces, return_inverse=True)
     return Mesh(vertices[used], index.reshape(faces.shape))
@@ -65,7 +67,10 @@ def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
     if by_edges:
         shell = components(len(faces), _sharing_edges(mesh) // 3)
     else:
-        shell = components(len(mesh.vertices), faces[:, [0, 1, 1, 2]].reshape(-1, 2))[faces[:, 0]]
+        of_vertex = components(len(mesh.vertices), faces.take([0, 1, 1, 2], axis=1).reshape(-1, 2))
+        if mesh.plain and not of_vertex.any():
+            return [mesh]
+        shell = of_vertex[faces[:, 0]]
     if (count := np.count_nonzero(np.bincount(shell))) > MOST_SHELLS:
         raise ShapewrightError(
             f"{count:,} separate shells is over the limit of {MOST_SHELLS:,}. Remesh it first."

@@ -6,7 +6,7 @@ import manifold3d
 import numpy as np
 
 from . import shells
-from .mesh import Mesh, corners, cross
+from .mesh import Mesh
 
 
 def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
@@ -19,35 +19,28 @@ def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
     return None if solid.is_empty() else solid
 
 
-def is_closed(mesh: Mesh) -> bool:
-    """Whether every edge is run once each way. It is several times quicker than `to_manifold`."""
-    start, end = mesh.edges.T.astype(np.int64)
-    forward = np.sort(start * len(mesh.vertices) + end)
-    return np.array_equal(forward, np.sort(end * len(mesh.vertices) + start)) and bool(np.diff(forward).all())
-
-
 def from_manifold(solid: manifold3d.Manifold) -> Mesh:
     """The solid's boundary."""
     arrays = solid.to_mesh64()
     return Mesh(np.array(arrays.vert_properties), np.array(arrays.tri_verts, np.int64))
 
 
-def _tetrahedra(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
-    """The signed volume and the centre of the tetrahedron from the first vertex to each triangle."""
-    apex = mesh.vertices[0]
-    a, b, c = corners(Mesh(mesh.vertices - apex, mesh.faces))
-    return (a * cross(b, c)).sum(axis=0) / 6, apex + (a + b + c).T / 4
+def _tetrahedra(mesh: Mesh) -> np.ndarray:
+    """The signed volume of the tetrahedron from the first vertex to each triangle."""
+    reach = (mesh.vertices - mesh.vertices[0]).T.take(mesh.triangles[:, 0], axis=1)
+    return (reach * mesh.area_vectors.T).sum(axis=0) / 3
 
 
 def signed_volume(mesh: Mesh) -> float:
     """Negative for a closed mesh that faces inward."""
-    return float(_tetrahedra(mesh)[0].sum())
+    return float(_tetrahedra(mesh).sum())
 
 
-def centroid(mesh: Mesh) -> np.ndarray:
-    """The centre of a closed mesh's volume."""
-    volumes, centres = _tetrahedra(mesh)
-    return volumes @ centres / volumes.sum()
+def volume_and_centre(mesh: Mesh) -> tuple[float, np.ndarray]:
+    """Of a closed mesh."""
+    volumes = _tetrahedra(mesh)
+    at_vertices = np.bincount(mesh.triangles.ravel(), volumes.repeat(3), len(mesh.vertices))
+    return float(volumes.sum()), (mesh.vertices[0] + at_vertices @ mesh.vertices / volumes.sum()) / 4
 
 
 def union(pieces: Sequence[Mesh]) -> list[Mesh] | None:
@@ -58,7 +51,7 @@ def union(pieces: Sequence[Mesh]) -> list[Mesh] | None:
     outward = []
     for piece in pieces:
         volume = signed_volume(piece)
-        if not is_closed(piece) or abs(volume) < 1e-9 * piece.extents.max() ** 3:
+        if not piece.closed or abs(volume) < 1e-9 * piece.extents.max() ** 3:
             return None
         outward.append(piece if volume > 0 else Mesh(piece.vertices, piece.faces[:, ::-1]))
     if len(outward) == 1:

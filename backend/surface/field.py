@@ -24,7 +24,7 @@ def along_axes(grids: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return y.unsqueeze(-3) @ grids.reshape(b, x.shape[-2], depth, -1)
 
 
-def evaluate(coefficients: Tensor, cells: int) -> Tensor:
-    """`(b, x, y, z)` fields at the centres of a grid with `cells` a side."""
-    positions = centres(cells, coefficients.device)
-    return along_axes(coefficients, *(basis(positions, knots) for knots in coefficients.shape[1:]))
+def evaluate(coefficients: Tensor, cells: int, half: bool = False) -> Tensor:
+    """`(b, x, y, z)` fields at the centres of a grid with `cells` a side, or of its right half."""
+    x, y, z = (basis(centres(cells, coefficients.device), knots) for knots in coefficients.shape[1:])
+    return along_axes(coefficients, x[cells // 2 :] if half else x, y, z)

@@ -15,7 +15,7 @@ from ..prompts.wish import Wish
 from . import field
 from .autoencoder import Autoencoder, unit_scale
 from .denoiser import Denoiser
-from .meshing import contour, fitted, without_crumbs
+from .meshing import contour, fitted, mirrored, without_crumbs
 from .sharpening import sharpened
 
 
@@ -119,18 +119,26 @@ class SurfaceGenerator:
         coarse = torch.nn.functional.avg_pool3d(torch.from_numpy(cells)[None].to(self.device), 2)
         return Surface(self.autoencoder.encode_whole(coarse, 1 if voxels.symmetric(solid) else 2)[0], size)
 
-    def sample_field(self, surface: Surface, cells: int) -> np.ndarray:
-        """The field on a grid."""
-        return self._fields(surface.latents[None], cells)[0].numpy()
+    def sample_field(self, surface: Surface, cells: int, half: bool = False) -> np.ndarray:
+        """The field on a grid, or on the right half of it."""
+        return self._fields(surface.latents[None], cells, half)[0].numpy()
 
     @batched
-    def _fields(self, latents: Tensor, cells: int) -> Tensor:
-        return field.evaluate(self.autoencoder.coefficients(latents), cells).cpu()
+    def _fields(self, latents: Tensor, cells: int, half: bool) -> Tensor:
+        return field.evaluate(self.autoencoder.coefficients(latents), cells, half).cpu()
 
     def mesh(self, surface: Surface, cells: int, tidy: bool) -> tuple[Mesh, int]:
         """The mesh, on the floor, and how many crumbs were tidied away."""
-        mesh = contour(self.sample_field(surface, cells))
+        half = _by_halves(surface, cells)
+        mesh = contour(self.sample_field(surface, cells, half), half)
         if mesh is None:
             raise ShapewrightError("The model drew an empty shape. Try another seed.")
+        mesh = sharpened(mesh, self.device, half)
+        mesh = mirrored(mesh) if half else mesh
         mesh, crumbs = without_crumbs(mesh) if tidy else (mesh, 0)
-        return fitted(sharpened(mesh, self.device), surface.size), crumbs
+        return fitted(mesh, surface.size), crumbs
+
+
+def _by_halves(surface: Surface, cells: int) -> bool:
+    """Whether one half can be meshed, and mirrored."""
+    return len(surface.latents) == 1 and cells % 2 == 0

@@ -6,7 +6,7 @@ import numpy as np
 from skimage.measure import marching_cubes
 
 from ..geometry import shells
-from ..geometry.mesh import Mesh, area_vectors
+from ..geometry.mesh import Mesh
 from ..geometry.solids import from_manifold, signed_volume, to_manifold
 
 _CRUMB = 0.002
@@ -14,17 +14,35 @@ _CRUMB = 0.002
 _LEAST_VALUE = 0.02
 
 
-def contour(values: np.ndarray) -> Mesh | None:
-    """The zero level of a field at the cell centres of the unit cube; None if nothing is inside."""
+def contour(values: np.ndarray, half: bool = False) -> Mesh | None:
+    """The zero level of a field at the cell centres of the unit cube; None if nothing is inside.
+
+    With `half`, the field is that of the right half, and the mesh is open along the mirror at x = 0.5.
+    """
     if values.max() <= 0:
         return None
     # Values near zero would put two vertices in one place.
-    values = np.where(values > 0, values.clip(_LEAST_VALUE), values.clip(max=-_LEAST_VALUE))
-    # Mirrored values close the surface exactly at the walls, so tops are level and feet share a floor.
-    padded = -np.abs(np.pad(values, 1, mode="edge"))
-    padded[1:-1, 1:-1, 1:-1] = values
+    padded = np.pad(values, 1, mode="edge")
+    np.copysign(np.abs(padded).clip(_LEAST_VALUE), padded, out=padded)
+    # Opposite values close the surface exactly at the walls, so tops are level and feet share a floor.
+    walls = [padded.swapaxes(0, axis)[end] for axis in range(3) for end in (0, -1)]
+    for wall in walls[half:]:
+        wall[:] = -np.abs(wall)
     vertices, faces, _, _ = marching_cubes(padded, 0, gradient_direction="ascent")
-    return Mesh((vertices.astype(float) - 0.5) / values.shape, faces)
+    vertices = (vertices.astype(float) - 0.5) / values.shape
+    if half:
+        vertices[:, 0] = 0.5 + vertices[:, 0].clip(0) / 2
+    return Mesh(vertices, faces)
+
+
+def mirrored(half: Mesh) -> Mesh:
+    """The whole, from what is right of x = 0.5. The vertices on that plane serve both sides."""
+    off = half.vertices[:, 0] > 0.5
+    image = np.where(off, len(off) + off.cumsum() - 1, np.arange(len(off)))
+    return Mesh(
+        np.concatenate([half.vertices, half.vertices.compress(off, axis=0) * [-1, 1, 1] + [1, 0, 0]]),
+        np.concatenate([half.faces, image[half.faces[:, ::-1]]]),
+    )
 
 
 def without_crumbs(mesh: Mesh) -> tuple[Mesh, int]:
@@ -47,18 +65,18 @@ def simplified(mesh: Mesh, faces: int) -> Mesh:
 
 def fitted(mesh: Mesh, size: np.ndarray) -> Mesh:
     """Stretched to this size, on the floor under the origin. Level and plumb faces are shaded flat."""
-    areas = np.abs(area_vectors(mesh))
-    flat = areas.max(axis=1) > 0.9998 * np.linalg.norm(areas, axis=1)
+    flat = np.abs(mesh.area_vectors).max(axis=1) > 0.9998 * mesh.areas
     vertices = ((mesh.vertices - mesh.bounds[0]) / mesh.extents - [0.5, 0.5, 0]) * size
     return Mesh(vertices, mesh.faces, flat=flat)
 
 
 def with_uvs(mesh: Mesh) -> Mesh:
     """Projected on the six sides of its box, laid out three by two at one scale within the unit square."""
-    areas = area_vectors(mesh)
-    axis = np.abs(areas).argmax(axis=1)
-    outward = areas[np.arange(len(axis)), axis] > 0
-    corners = (mesh.vertices[mesh.faces] - mesh.bounds.mean(axis=0)) / (1.02 * mesh.extents.max())
-    uvs = np.take_along_axis(corners, np.array([[1, 2], [0, 2], [0, 1]])[axis, None], axis=2)
-    uvs[outward == (axis == 1), :, 0] *= -1  # No side is seen mirrored.
-    return replace(mesh, uvs=(uvs + 0.5 + np.column_stack([axis, outward])[:, None]) / 3)
+    areas = mesh.area_vectors.T
+    axis = np.abs(areas).argmax(axis=0)
+    side = 2 * axis + (np.choose(axis, areas) > 0)
+    x, y, z = (mesh.vertices - mesh.bounds.mean(axis=0)).T / (1.02 * mesh.extents.max())
+    views = np.array([(-y, z), (y, z), (x, z), (-x, z), (-x, y), (x, y)])  # No side is seen mirrored.
+    places = (views + 0.5 + np.indices((3, 2)).reshape(2, 6).T[..., None]) / 3
+    by_side = places.swapaxes(1, 2).reshape(-1, 2)
+    return replace(mesh, uvs=by_side.take(mesh.faces + len(x) * side[:, None], axis=0))

@@ -1,4 +1,9 @@
-"""Flat faces and crisp edges, from the rounded and rippled contour of a smooth field."""
+"""Flat faces and crisp edges, from the rounded and rippled contour of a smooth field.
+
+Vectors are `(3, ...)`. The loops work in place, since fresh memory would cost more than their arithmetic.
+"""
+
+import math
 
 import numpy as np
 import torch
@@ -13,47 +18,65 @@ _SQUARE = 0.9986
 """The cosine within which a face is made exactly level or plumb."""
 
 
-def sharpened(mesh: Mesh, device: torch.device) -> Mesh:
-    """Filter a closed mesh's normals, then move its vertices to match (after Sun et al. 2007).
+def sharpened(mesh: Mesh, device: torch.device, half: bool = False) -> Mesh:
+    """Filter a contour's normals, then move its vertices to match (after Sun et al. 2007).
 
-    The mesh is in the unit cube, and what lies on the cube's walls stays there.
+    The mesh is in the unit cube, or in its right half, and what lies on the walls of that stays there.
     """
     vertices = torch.from_numpy(mesh.vertices.T.astype(np.float32, order="C")).to(device)
     faces = torch.from_numpy(mesh.faces.T.astype(np.int64, order="C")).to(device)
-    a, b, c = _take(vertices, faces).unbind(1)
+    corners = _take(vertices, faces, vertices.new_empty(3, *faces.shape))
+    a, b, c = corners.unbind(1)
     normals = _filtered(torch.linalg.cross(b - a, c - a, dim=0), _neighbours(faces, vertices.shape[1]))
-    free = (vertices - 0.5).abs() < 0.5 - 1e-6
+    low, high = vertices.new_tensor([[half / 2], [0], [0]]), vertices.new_ones(())
+    free = (vertices > low + 1e-6) & (vertices < 1 - 1e-6)
     step = 1.8 * free / faces.flatten().bincount(minlength=vertices.shape[1])
+    low[0] += half * 1e-4  # Only the seam may touch the mirror.
+    low, heights, moves = low.minimum(vertices), torch.empty_like(normals), torch.empty_like(vertices)
     for _ in range(_VERTEX_ROUNDS):
-        heights = (_take(vertices, faces) * normals[:, None]).sum(dim=0)
-        pulls = normals[:, None] * (heights.mean(dim=0) - heights)
-        moves = torch.zeros_like(vertices).scatter_add_(1, faces.view(1, -1).expand(3, -1), pulls.flatten(1))
-        vertices = (vertices + step * moves).clamp(0, 1)
+        _dot(_take(vertices, faces, corners), normals, heights)
+        pulls = torch.mul(normals[:, None], heights.sub_(heights.mean(dim=0)), out=corners)
+        moves.zero_().scatter_add_(1, faces.view(1, -1).expand(3, -1), pulls.flatten(1))
+        vertices.addcmul_(step, moves, value=-1).clamp_(low, high)
     return Mesh(vertices.T.cpu().double().contiguous().numpy(), mesh.faces)
 
 
-def _take(rows: Tensor, index: Tensor) -> Tensor:
-    return rows.gather(1, index.view(1, -1).expand(3, -1)).view(3, *index.shape)
+def _take(rows: Tensor, index: Tensor, out: Tensor) -> Tensor:
+    torch.gather(rows, 1, index.view(1, -1).expand(len(rows), -1), out=out.flatten(1))
+    return out
+
+
+def _dot(many: Tensor, one: Tensor, out: Tensor) -> Tensor:
+    return torch.mul(many[0], one[0], out=out).addcmul_(many[1], one[1]).addcmul_(many[2], one[2])
 
 
 def _neighbours(faces: Tensor, vertices: int) -> Tensor:
-    """`(6, faces)`: the three across each face's edges, and one beyond each of those."""
+    """`(6, faces)`: the three across each face's edges, and one beyond each of those.
+
+    Across an open edge, a face stands for its own mirror image.
+    """
     ends = faces.roll(1, dims=0)
-    order = (faces.minimum(ends) * vertices + faces.maximum(ends)).flatten().argsort(stable=True)
-    across = torch.empty_like(order)
-    across[order] = order.view(-1, 2).flip(1).flatten()
-    count = faces.shape[1]
-    return torch.cat([across, across[(across + count) % len(across)]]).view(6, -1) % count
+    keys, order = (faces.minimum(ends) * vertices + faces.maximum(ends)).flatten().sort(stable=True)
+    same = keys[1:] == keys[:-1]
+    partner = torch.arange(len(order), device=faces.device)
+    partner[:-1].add_(same)
+    partner[1:].add_(same, alpha=-1)
+    across = torch.empty_like(order).scatter_(0, order, order.take(partner))
+    face = torch.arange(faces.shape[1], device=faces.device).repeat(3).take(across)
+    return torch.cat([face, face.roll(-faces.shape[1]).take(across)]).view(6, -1)
 
 
 def _filtered(areas: Tensor, neighbours: Tensor) -> Tensor:
     sizes = areas.square().sum(dim=0).sqrt() + 1e-12
-    normals, weights = areas / sizes, sizes[neighbours]
+    state = torch.cat([areas / sizes, sizes[None]])
+    normals, weights, others = state[:3], state[3], state.new_empty(4, *neighbours.shape)
+    alike, sharpness = torch.empty_like(others[0]), math.log2(math.e) / _CREASE**2
     for _ in range(_NORMAL_ROUNDS):
-        others = _take(normals, neighbours)
-        alike = (((others * normals[:, None]).sum(dim=0) - 1) / _CREASE**2).exp_() * weights
         # Level and plumb faces spread into the rounded edges beside them.
-        alike *= 1 + 3 * (others.abs().amax(dim=0) > 0.995)
-        normals = (others * alike).sum(dim=1) + sizes * normals
-        normals *= (normals.square().sum(dim=0) + 1e-36).rsqrt()
+        torch.addcmul(sizes, sizes, normals.abs().amax(dim=0).gt_(0.995), value=3, out=weights)
+        _dot(_take(state, neighbours, others), sharpness * normals, alike).exp2_().mul_(others[3])
+        normals *= sizes * 2**sharpness
+        for other, share in zip(others[:3].unbind(1), alike, strict=True):
+            normals.addcmul_(other, share)
+        normals *= _dot(normals, normals, alike[0]).add_(1e-30).rsqrt_()
     return torch.where(normals.abs().amax(dim=0) > _SQUARE, normals.round(), normals)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, ndimage
 from scipy.spatial import KDTree
 
-from ..geometry.mesh import Mesh, area_vectors, concatenate, sample_surface
+from ..geometry.mesh import Mesh, concatenate, sample_surface
 
 POINTS = 2048
 _CELLS = 24
@@ -79,7 +79,7 @@ def compare(samples: Sequence[Cloud], test: Sequence[Cloud], train: Sequence[Clo
 
 def smoothness(mesh: Mesh) -> float:
     """The share of 8,000 points on the surface whose nearest neighbour's normal is within 3 degrees."""
-    random, areas = np.random.default_rng(0), area_vectors(mesh)
+    random, areas = np.random.default_rng(0), mesh.area_vectors
     sizes = np.linalg.norm(areas, axis=1)
     faces = random.choice(len(sizes), 8000, p=sizes / sizes.sum())
     points = np.einsum("nk,nkx->nx", random.dirichlet([1, 1, 1], 8000), mesh.vertices[mesh.triangles[faces]])
