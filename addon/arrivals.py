@@ -13,8 +13,9 @@ from .errors import ShapewrightError
 from .runner import Job, Objects
 
 _AISLE = 0.3
-_TICK_SECONDS = 0.008
-"""A step of the panel's work starts on no further shape after this long."""
+_READING_SECONDS = 0.003
+_BUILDING_SHARE = 0.1
+"""Whatever is added, Blender updates the whole scene. A step builds for this share of the last one's time."""
 
 _candidates: list[int] = []
 """The `session_uid` of each root of the last batch."""
@@ -28,6 +29,8 @@ class Arrivals(Job):
         self._placed: list[int] = []
         self._origin, self._columns = bpy.context.scene.cursor.location.copy(), math.ceil(math.sqrt(count))
         self._cell, self._right, self._front, self._back = Vector((0, 0)), 0.0, 0.0, 0.0
+        self._stepped, self._step_seconds = 0.0, 0.0
+        """When the last step ended, and what it took. The user has Blender for as long again."""
 
     @property
     def changed_scene(self) -> bool:
@@ -36,12 +39,20 @@ class Arrivals(Job):
 
     def advance(self, seconds: float) -> bool:
         """See `Work`."""
-        received = super().advance(seconds)
         if seconds:
+            return super().advance(seconds)
+        started, known = time.monotonic(), len(self.results)
+        while not (received := super().advance(0)) and known < len(self.results):
+            if time.monotonic() > started + _READING_SECONDS:
+                break
+            known = len(self.results)
+        if len(self._placed) == len(self.results):
             return received
-        if bpy.context.mode == "OBJECT":
-            self._place(time.monotonic() + _TICK_SECONDS)
-        return received and len(self._placed) == len(self.results)
+        if bpy.context.mode == "OBJECT" and started > self._stepped + self._step_seconds:
+            self._place(time.monotonic() + _BUILDING_SHARE * self._step_seconds)
+            self._stepped = time.monotonic()
+            self._step_seconds = self._stepped - started
+        return False
 
     def _select_all(self, _: list[Any]) -> Objects:
         self._place(math.inf)

@@ -2,18 +2,19 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import numpy as np
 import torch
 from scipy import ndimage
-from torch import Tensor
+from torch import Tensor, nn
 
 from backend.diffusion import drawing
 from backend.diffusion.edm import RawNetwork, Weighting, denoise
 from backend.diffusion.sampler import noise_levels
 from backend.graphs import Graphs
+from backend.layers import Linear
 from backend.surface import field
 from backend.surface.generator import SurfaceGenerator
 
@@ -39,20 +40,24 @@ def _heun(
     return data
 
 
-def _point_by_point(coefficients: Tensor, cells: int) -> Tensor:
+def _point_by_point(coefficients: Tensor, cells: int, half: bool) -> Tensor:
     (grid,) = coefficients.cpu().numpy()
     points = (np.indices((cells,) * 3) + 0.5) * len(grid) / cells - 0.5
-    return torch.from_numpy(ndimage.map_coordinates(grid, points, order=3, mode="nearest", prefilter=False))[
-        None
-    ]
+    values = ndimage.map_coordinates(grid, points, order=3, mode="nearest", prefilter=False)
+    return torch.from_numpy(values[None, half * cells // 2 :])
 
 
 @contextmanager
-def as_in_the_paper(generator: SurfaceGenerator) -> Iterator[None]:
-    """Within this, the generator draws single surfaces that way."""
-    with (
-        patch.object(drawing, "sample", _heun),
-        patch.object(field, "evaluate", _point_by_point),
-        patch.dict(vars(generator.drawer), graphs=Graphs()),
-    ):
+def as_in_the_paper(generator: SurfaceGenerator, helped: bool) -> Iterator[None]:
+    """Within this, the generator draws single surfaces that way, with torch's own layers and no mirror.
+
+    If `helped`, it keeps our quicker layers, and meshes only half of a symmetric shape, as we do.
+    """
+    with ExitStack() as patches:
+        patches.enter_context(patch.object(drawing, "sample", _heun))
+        patches.enter_context(patch.object(field, "evaluate", _point_by_point))
+        patches.enter_context(patch.dict(vars(generator.drawer), graphs=Graphs()))
+        if not helped:
+            patches.enter_context(patch.object(Linear, "forward", nn.Linear.forward))
+            patches.enter_context(patch("backend.surface.generator._by_halves", return_value=False))
         yield

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,33 +85,30 @@ def parts(engine: Engine, folder: Path) -> Iterator[Row]:
 
 
 def surfaces(engine: Engine) -> Iterator[Row]:
-    """The paper's procedure has the same weights, guidance, meshing and scoring."""
-    sound: list[bool] = []
+    """The paper's procedure has the same weights, guidance, sharpening and scoring. The ways take turns."""
 
     def request(seed: int, **options: Any) -> Generate:
         return Generate(("chair", "table", "sofa")[seed % 3], "surface", seed, **options)
 
-    def raw(seed: int) -> None:
-        sound.append(engine.generate(request(seed, raw=True, faces=0)).sound)
+    def raw(seed: int, way: Callable[[], AbstractContextManager[None]]) -> tuple[float, float, bool]:
+        made = []
+        with way():
+            times = timed(lambda: made.append(engine.generate(request(seed, raw=True, faces=0))))
+        return *times, made[0].sound
 
-    yield (
-        "a surface with the defaults",
-        f"{median(lambda seed: engine.generate(request(seed)), 15)[0]:.0f} ms",
-        "",
-    )
-    ours = median(raw, 28)
-    peak = (
-        f"; {torch.cuda.max_memory_allocated() / 2**30:.2f} GB of GPU memory"
-        if engine.device.type == "cuda"
-        else ""
-    )
-    with as_in_the_paper(engine.surfaces(Generate.prior).generator):
-        theirs = median(raw, 28)
-    for name, our, their in zip(
-        ("meshed at 128 and scored", "the networks and the field"), ours, theirs, strict=True
-    ):
-        yield f"a raw surface: {name}", f"{our:.0f} ms", f"{their / our:.1f}x the paper's procedure"
-    yield "of 30 of those, sound", f"{sum(sound[:30])}{peak}", f"the paper's procedure: {sum(sound[30:])}"
+    default = f"{median(lambda seed: engine.generate(request(seed)), 15)[0]:.0f} ms"
+    on_gpu = engine.device.type == "cuda"
+    peak = f"{torch.cuda.max_memory_allocated() / 2**30:.2f} GB of GPU memory" if on_gpu else ""
+    yield "a surface with the defaults", default, peak
+    papers = partial(as_in_the_paper, engine.surfaces(Generate.prior).generator)
+    ways: list[Any] = [nullcontext, partial(papers, helped=False), partial(papers, helped=True)]
+    runs = np.array([[raw(FIRST_SEED + number, way) for way in ways] for number in range(30)])
+    for column, name in enumerate(("meshed at 128 and scored", "the networks and the field")):
+        ours, plain, helped = np.median(runs[..., column], axis=0)
+        ratios = f"{plain / ours:.1f}x the paper's procedure; {helped / ours:.1f}x that, helped"
+        yield f"a raw surface: {name}", f"{ours:.0f} ms", ratios
+    sound = runs[..., 2].sum(axis=0)
+    yield "of 30 of those, sound", f"{sound[0]:.0f}", f"the paper's procedure: {sound[1]:.0f}"
     batch = timed(
         lambda: list(engine.generate_many(request(FIRST_SEED + n, raw=True, faces=0) for n in range(16)))
     )
