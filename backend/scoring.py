@@ -52,18 +52,23 @@ class Scorer:
         present = Estimators.path(self.pack.folder, generator).exists()
         return Estimators.load(self.pack.folder, self.checker.device, generator) if present else None
 
-    def estimated(self, shape: Shape, tokens: Tensor | None = None) -> Shape:
+    def of_surface(self, shape: Shape, tokens: Tensor, wish: Wish | None) -> Shape:
+        """With every score. It is redrawn by its geometric score, for which an estimate is too rough."""
+        geometric = self.checker.geometric(shape.meshes()[0], meanwhile=lambda: measured(shape, wish))
+        return self.estimated(shape, tokens, geometric)
+
+    def estimated(self, shape: Shape, tokens: Tensor | None = None, geometric: float | None = None) -> Shape:
         """A measured shape, with every score. `tokens` are a surface's latents."""
         estimators = self._estimators(shape.generator)
         if estimators is None:
             body = Body.of(shape.meshes())
-            physical, geometric = self.checker.physical(body), self.checker.geometric(body.mended)
+            physical = self.checker.physical(body)
+            geometric = self.checker.geometric(body.mended) if geometric is None else geometric
         else:
             tokens = leaf_tokens(shape.root)[None] if tokens is None else tokens
             size = torch.from_numpy(shape.root.layout.size[None]).float()
-            physical, geometric = _estimate(estimators, tokens, size)[0].tolist()
-            if not shape.root.children:  # A surface is redrawn by this score, and its estimate is too rough.
-                geometric = self.checker.geometric(shape.meshes()[0])
+            physical, estimate = _estimate(estimators, tokens, size)[0].tolist()
+            geometric = estimate if geometric is None else geometric
         shape.scores |= {
             "first_frequency_hz": None,
             **scores.combined(physical, geometric, shape.scores["pieces"]),

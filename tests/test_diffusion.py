@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from backend.diffusion import edm, sampler
+from backend.diffusion.drawing import Drawer
 
 
 def ideal(mean, deviation):
@@ -68,7 +69,12 @@ def test_the_weights_keep_the_ratio_of_equation_8_and_inputs_and_targets_keep_un
 
 
 def test_guidance_moves_samples_past_the_condition():
-    means = [drawn(sampler.guided(ideal(0.5, 0.5), ideal(0, 0.5), weight)).mean() for weight in (0, 1, 2)]
+    def transformer(scaled, level, condition, weak=0):
+        return ideal(condition, 0.5)(scaled, level)
+
+    drawer, plain = Drawer(transformer, 200, churn=0), torch.zeros(4000, 1)
+    noises = drawer.noises(plain, torch.Generator().manual_seed(0))
+    means = [drawer.draw(plain, noises, plain + 0.5, plain, weight, 1).mean() for weight in (0, 1, 2)]
     assert means == pytest.approx([0, 0.5, 1], abs=0.05)
 
 

@@ -1,6 +1,7 @@
 """The whole check of any meshes: will it stand, will it hold, and where will it break?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -82,9 +83,12 @@ class Checker:
     def _features(self, clouds: Tensor) -> Tensor:
         return self.surfels(clouds.to(self.device))
 
-    def geometric(self, mesh: Mesh) -> float:
-        """The geometric score."""
-        return float(self.surfels.score(self.features(mesh)))
+    def geometric(self, mesh: Mesh, meanwhile: Callable[[], object] = lambda: None) -> float:
+        """The geometric score. Its surfels are found on another core, so other work can be done meanwhile."""
+        with one_blas_thread(), ThreadPoolExecutor(1) as other_core:
+            cloud = other_core.submit(lambda: surfels(solidify(mesh), mesh.extents))
+            meanwhile()
+        return float(self.surfels.score(self._features(torch.from_numpy(cloud.result())[None])))
 
     def category(self, body: Body, among: Sequence[str]) -> str:
         """The likeliest of these."""
@@ -109,6 +113,7 @@ class Checker:
         body, material = Body.of(meshes), MATERIALS[request.material]
         stance = Stance.of(body.surface, body.centre)
         elastic = analysed(body, ACCURATE if request.accurate else FAST)
+        geometric = self.geometric(body.mended, meanwhile=lambda: elastic.modes)
         skin, probes = elastic.mesh.skin.points, elastic.probes
         rows = np.concatenate([probes, np.linspace(0, len(skin) - 1, heat_points).astype(int)])
         heat = (worst_case.worst_stress if request.accurate else worst_case.modal_stress)(elastic, rows)
@@ -126,9 +131,7 @@ class Checker:
         figures = (
             scores.standing(body, stance, request.material)
             | {"first_frequency_hz": scores.rounded(frequency, 4)}
-            | scores.combined(
-                float(self.stress.score(log_stress)), self.geometric(body.mended), len(body.pieces)
-            )
+            | scores.combined(float(self.stress.score(log_stress)), geometric, len(body.pieces))
             | {
                 "estimated": False,
                 "load_kg": request.load,

@@ -12,10 +12,9 @@ from ..batching import batched
 from ..devices import mixed_precision
 from ..graphs import Graphs
 from .edm import EDM, RawNetwork, Weighting
-from .sampler import guided, levels_for, sample
+from .sampler import levels_for, sample
 from .transformer import Transformer
 
-_WEAK_LACKS = (1, 2)
 _GUIDED = (0.4, 12)
 """The noise levels at which a shape's structure is decided."""
 
@@ -65,13 +64,9 @@ class Drawer:
     def _sample(
         self, insistence: float, strength: float, start: Tensor, noises: Tensor, asked: Tensor, plain: Tensor
     ) -> Tensor:
-        briefed, unbriefed = (partial(self.transformer, condition=each) for each in (asked, plain))
-        strong = guided(briefed, unbriefed, insistence)
-        weak = partial(self.transformer, condition=torch.zeros_like(plain), skip=_WEAK_LACKS)
-        pushed = guided(strong, weak, 1 + self.guidance)
-
         def network_at(sigma: float) -> RawNetwork:
-            return pushed if _GUIDED[0] < sigma < _GUIDED[1] else strong
+            guidance = self.guidance * (_GUIDED[0] < sigma < _GUIDED[1])
+            return partial(self._guided, asked, plain, insistence, guidance)
 
         levels = levels_for(self.steps, strength, self.lowest)
         noise = iter(noises.unbind(1)).__next__
@@ -84,3 +79,19 @@ class Drawer:
             self.weighting,
             self.churn_below,
         )
+
+    def _guided(
+        self, asked: Tensor, plain: Tensor, insistence: float, guidance: float, noisy: Tensor, level: Tensor
+    ) -> Tensor:
+        """In one pass. An insistence of 0 is the plain network, 1 the asked one, and more goes beyond it."""
+        told = [asked] + [plain] * (insistence != 1) + [torch.zeros_like(plain)] * (guidance != 0)
+        if len(told) == 1:
+            return self.transformer(noisy, level, asked)
+        weak = len(noisy) * (guidance != 0)
+        raw = (
+            self.transformer(torch.cat([noisy] * len(told)), level, torch.cat(told), weak)
+            .float()
+            .chunk(len(told))
+        )
+        strong = raw[0] if insistence == 1 else raw[1].lerp(raw[0], insistence)
+        return raw[-1].lerp(strong, 1 + guidance) if guidance else strong

@@ -23,13 +23,6 @@ def levels_for(steps: int, strength: float, lowest: float) -> list[float]:
     return noise_levels(steps, highest, lowest)
 
 
-def guided(asked: RawNetwork, plain: RawNetwork, weight: float) -> RawNetwork:
-    """Classifier-free guidance: 0 is the plain network, 1 the one that was asked, and more goes beyond it."""
-    if weight == 1:
-        return asked
-    return lambda noisy, level: plain(noisy, level).float().lerp(asked(noisy, level).float(), weight)
-
-
 def sample(
     network_at: Callable[[float], RawNetwork],
     levels: list[float],

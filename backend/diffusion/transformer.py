@@ -1,12 +1,12 @@
 """A transformer that denoises a set of tokens, steered by one condition vector."""
 
-from collections.abc import Container
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..layers import Attention, FeedForward, Linear, mlp, normalize, waves, zeroed
+
+_WEAK_LACKS = (1, 2)
 
 
 class Block(nn.Module):
@@ -38,13 +38,18 @@ class Transformer(nn.Module):
         self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
         self.output = zeroed(nn.Linear(width, channels))
 
-    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor, skip: Container[int] = ()) -> Tensor:
-        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`, less some blocks."""
+    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor, weak: int = 0) -> Tensor:
+        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`.
+
+        The last `weak` rows pass by two early blocks.
+        """
         condition = condition + self.level(waves(level[:, None], 5))
         modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, 1, -1)).transpose(0, 1)
         tokens = self.embed(noisy)
         tokens = tokens + (self.place[: noisy.shape[1]] + 0.3 * condition[:, None]).to(tokens.dtype)
         for index, block in enumerate(self.blocks):
-            if index not in skip:
+            if weak and index in _WEAK_LACKS:
+                tokens = torch.cat([block(tokens[:-weak], modulation[:, :-weak]), tokens[-weak:]])
+            else:
                 tokens = block(tokens, modulation)
         return self.output(normalize(tokens))

@@ -59,7 +59,7 @@ class Mesh:
     @cached_property
     def areas(self) -> np.ndarray:
         """Of the triangles."""
-        return np.linalg.norm(self.area_vectors, axis=1)
+        return np.sqrt(np.einsum("ij,ij->i", self.area_vectors, self.area_vectors))
 
     @property
     def bounds(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..geometry.mesh import Mesh
 from ..prompts.prompter import Reading
 from ..prompts.wish import Wish
 from ..requests import Generate
-from ..scoring import Scorer, measured, standing_scores
+from ..scoring import Scorer, standing_scores
 from ..shape import Part, Shape
 from .denoiser import Denoiser
 from .generator import Surface, SurfaceGenerator
@@ -89,7 +89,7 @@ class SurfaceShapes:
             mesh, crumbs = self.generator.mesh(surface, request.cells, tidy=not request.raw)
             root = Part(request.category, Box.around(mesh.vertices), mesh=mesh)
             shape = Shape(request.category, "surface", request.seed, root, asked | {"crumbs_removed": crumbs})
-            return self.scorer.estimated(measured(shape, wish), latent_tokens(surface.latents[None]))
+            return self.scorer.of_surface(shape, latent_tokens(surface.latents[None]), wish)
 
         shape = first_good(attempt, self.pack, request.raw)
         mesh = shape.root.mesh
