@@ -84,7 +84,7 @@ def load(path: str | Path) -> Object:
 
 def export(shape: Object, path: str | Path, *, longest: float | None = None, material: str = "pine") -> None:
     """Write .blend, .stl (`longest` side in millimetres), .urdf (of a `material`) or StructureNet's .json."""
-    if Path(path).suffix.lower() == ".blend":
+    if files.ending(path) == "blend":
         files.export_blend(shape, path)
     else:
         runner.run(files.export(shape, path, longest=longest, material=material))

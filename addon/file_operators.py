@@ -1,11 +1,9 @@
 """The operators that read and write files."""
 
-from pathlib import Path
-
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
-from . import api, stored
+from . import api, files, stored
 from .operator_bases import Action
 
 
@@ -41,12 +39,7 @@ class Export(_Browsing, Operator):
     kind: EnumProperty(
         name="Format",
         description="What to write",
-        items=[
-            ("blend", "Blender", "A file with this shape alone"),
-            ("stl", "STL", "One watertight solid in millimetres, for printing"),
-            ("urdf", "URDF", "With collision shapes and inertia, for simulators"),
-            ("json", "StructureNet", "The tree of boxes"),
-        ],
+        items=[(ending, *words) for ending, words in files.FORMATS.items()],
     )
     longest: FloatProperty(
         name="Longest Side (mm)",
@@ -64,7 +57,7 @@ class Export(_Browsing, Operator):
 
     def act(self, context: Context) -> None:
         """An ending that was typed wins over the menu."""
-        typed = Path(self.filepath).suffix.lower() in (".blend", ".stl", ".urdf", ".json")
+        typed = files.ending(self.filepath) in files.FORMATS
         path = self.filepath if typed else f"{self.filepath}.{self.kind}"
         material = context.scene.shapewright.material
         api.export(context.view_layer.objects.active, path, longest=self.longest or None, material=material)

@@ -13,7 +13,13 @@ from .arrivals import Arrivals
 from .errors import ShapewrightError
 from .runner import Job
 
-_KINDS = {".stl": "stl", ".urdf": "urdf", ".json": "structurenet"}
+FORMATS = {
+    "blend": ("Blender", "A file with this shape alone"),
+    "stl": ("STL", "One watertight solid in millimetres, for printing"),
+    "urdf": ("URDF", "With collision shapes and inertia, for simulators"),
+    "json": ("StructureNet", "The tree of boxes"),
+}
+"""By ending: a name and a description."""
 
 
 def load(path: str | Path) -> Job:
@@ -21,14 +27,19 @@ def load(path: str | Path) -> Job:
     return Arrivals("Reading", {"action": "load", "options": {"path": str(_absolute(path))}})
 
 
+def ending(path: str | Path) -> str:
+    """As `FORMATS` has it."""
+    return Path(path).suffix[1:].lower()
+
+
 def export(shape: Object, path: str | Path, **options: Any) -> Job:
     """As STL, URDF or StructureNet JSON, by the path's ending, with the root's scale."""
     root, file = stored.require_root(shape), _absolute(path)
-    if file.suffix.lower() not in _KINDS:
-        raise ShapewrightError(f"The file's name must end in one of: .blend, {', '.join(_KINDS)}.")
+    if ending(file) not in FORMATS:
+        raise ShapewrightError(f"The file's name must end in one of: .{', .'.join(FORMATS)}.")
     bpy.context.view_layer.update()
     where = {
-        "kind": _KINDS[file.suffix.lower()],
+        "kind": FORMATS[ending(file)][0].lower(),
         "path": str(file),
         "scale": stored.to_metres(root).to_scale()[:],
     }

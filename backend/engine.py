@@ -1,6 +1,7 @@
 """Generate, vary, resample, blend and check: the one door for the worker, the command line and Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -22,9 +23,22 @@ from .requests import LAST_SEED, Check, Generate, Resample, require_within
 from .scoring import Scorer
 from .shape import Shape
 from .surface.shapes import Source, SurfaceShapes
+from .threads import one_blas_thread
 
 _BATCHES = {"parts": {"cpu": 48, "cuda": 96}, "surface": {"cpu": 1, "cuda": 16}}
 """How many shapes are made at once. One surface keeps a CPU busy."""
+
+
+@contextmanager
+def _computing() -> Iterator[None]:
+    with torch.inference_mode(), one_blas_thread():
+        yield
+
+
+def _computed(shapes: Iterator[Shape]) -> Iterator[Shape]:
+    """Between shapes, the caller's own settings hold."""
+    while shape := _computing()(next)(shapes, None):
+        yield shape
 
 
 class Engine:
@@ -37,18 +51,18 @@ class Engine:
         self.parts, self.surfaces = cache(partial(PartShapes, scorer)), cache(partial(SurfaceShapes, scorer))
         """By prior."""
 
-    @torch.inference_mode()
+    @_computing()
     def generate(self, request: Generate) -> Shape:
         """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
         return self._generate(*self._settled(request))
 
-    @torch.inference_mode()
     def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
         """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
-        yield from together(
+        jobs = (
             (partial(self._generate, request, reading), _BATCHES[request.generator][self.device.type])
             for request, reading in map(self._settled, requests)
         )
+        return _computed(together(jobs))
 
     def _generate(self, request: Generate, reading: Reading) -> Shape:
         shapes = self.parts if request.generator == "parts" else self.surfaces
@@ -71,29 +85,46 @@ class Engine:
             generator = "surface"  # Part trees are all symmetric.
         return replace(request, category=category, generator=generator), reading
 
-    @torch.inference_mode()
     def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:
         """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
-        require_within("strength", strength, (0, 1))
-        surfaces = self.surfaces(request.prior)
-        if request.category == "auto":
-            request = replace(request, category=surfaces.category_of(source))
-        self.pack.generator_for(request.category, "surface")
-        reading = self.prompter.read(request.prompt, request.image, request.category)
-        shape = surfaces.vary(surfaces.encode(source), request, reading, strength)
-        inherited = source.provenance.get("finishes", []) if isinstance(source, Shape) else []
-        shape.provenance |= {"varied": strength, "finishes": reading.finishes or inherited}
-        return shape
+        return next(self.vary_many(source, [request], strength))
 
-    @torch.inference_mode()
+    def vary_many(
+        self, source: Source, requests: Iterable[Generate], strength: float = 0.5
+    ) -> Iterator[Shape]:
+        """What `vary` gives for each, but the source is read only once."""
+        require_within("strength", strength, (0, 1))
+        inherited = source.provenance.get("finishes", []) if isinstance(source, Shape) else []
+        category_of = cache(lambda prior: self.surfaces(prior).category_of(source))
+        encoded = cache(lambda prior: self.surfaces(prior).encode(source))
+
+        def varied(request: Generate) -> Shape:
+            if request.category == "auto":
+                request = replace(request, category=category_of(request.prior))
+            self.pack.generator_for(request.category, "surface")
+            reading = self.prompter.read(request.prompt, request.image, request.category)
+            shape = self.surfaces(request.prior).vary(encoded(request.prior), request, reading, strength)
+            shape.provenance |= {"varied": strength, "finishes": reading.finishes or inherited}
+            return shape
+
+        return _computed(map(varied, requests))
+
     def resample(self, shape: Shape, request: Resample) -> Shape:
         """A copy of a part shape with some parts drawn again; `provenance["resampled"]` lists them.
 
         Unless it is `raw`, it is drawn again until it differs from the shape, and has no new fault.
         """
-        return self._parts_for(shape).resample(
-            shape, request, self.prompter.read(request.prompt, None, shape.category)
-        )
+        return next(self.resample_many(shape, [request]))
+
+    def resample_many(self, shape: Shape, requests: Iterable[Resample]) -> Iterator[Shape]:
+        """What `resample` gives for each, to rounding, but sooner."""
+
+        def resampled(request: Resample) -> Shape:
+            shapes = self._parts_for(shape)
+            return shapes.resample(shape, request, self.prompter.read(request.prompt, None, shape.category))
+
+        at_once = _BATCHES["parts"][self.device.type]
+        return _computed(together((partial(resampled, request), at_once) for request in requests))
 
     def fix(
         self, shape: Shape, seed: int = 0, locked: Sequence[str] = (), check: Check | None = None
@@ -115,7 +146,7 @@ class Engine:
             f"{before.scores['physical']:.2f}. Try again, or resample the whole shape."
         )
 
-    @torch.inference_mode()
+    @_computing()
     def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
         """A new shape, `share` of the way from the first to the second. With a surface, it is a surface."""
         require_within("share", share, (0, 1))

@@ -52,7 +52,7 @@ def _results(engine: Engine, request: dict[str, Any]) -> Iterator[Shape | dict[s
             yield from engine.generate_many(asked)
         case "vary":
             source = _from_scene(request["shape"]) if "shape" in request else _placed(request["meshes"])
-            yield from (engine.vary(source, each, request["strength"]) for each in asked)
+            yield from engine.vary_many(source, asked, request["strength"])
         case "blend":
             first, second = map(_from_scene, request["shapes"])
             yield engine.blend(first, second, **options)

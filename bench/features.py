@@ -3,7 +3,8 @@
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,10 @@ def each(once: Callable[[int], object]) -> Work:
     return work
 
 
+def _spend(shapes: Iterator[object]) -> None:
+    deque(shapes, maxlen=0)
+
+
 def in_python(folder: Path, device: str) -> dict[str, Work]:
     """Nothing is written."""
     from backend.engine import Engine
@@ -49,22 +54,22 @@ def in_python(folder: Path, device: str) -> dict[str, Work]:
         shape_json.read(folder / f"{name}.json") for name in ("first", "second", "surface")
     )
 
+    def requests(count: int, seed: int, **options: Any) -> Iterator[Generate]:
+        return (Generate("chair", seed=seed + number, **options) for number in range(count))
+
     def generate(**options: Any) -> Work:
-        return lambda count, seed: sum(
-            shape.sound
-            for shape in engine.generate_many(
-                Generate("chair", seed=seed + n, **options) for n in range(count)
-            )
-        )
+        return lambda count, seed: _spend(engine.generate_many(requests(count, seed, **options)))
 
     return {
         "parts": generate(),
         "prompt": generate(prompt=PROMPT),
-        "resample": each(lambda seed: engine.resample(first, Resample(["chair/back"], seed))),
+        "resample": lambda count, seed: _spend(
+            engine.resample_many(first, (Resample(["chair/back"], seed + n) for n in range(count)))
+        ),
         "blend": each(lambda seed: engine.blend(first, second, 0.5, seed)),
         "export": each(lambda _: exporting.stl(first, None)),
         "surface": generate(generator="surface"),
-        "vary": each(lambda seed: engine.vary(surface, Generate("chair", seed=seed))),
+        "vary": lambda count, seed: _spend(engine.vary_many(surface, requests(count, seed))),
         "check": each(lambda _: engine.check(surface.meshes())),
         "fix": each(lambda seed: engine.fix(first, seed)),
     }

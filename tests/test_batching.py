@@ -2,18 +2,21 @@
 
 import gc
 from functools import partial
+from unittest.mock import patch
 
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from backend.acceptance import differs
 from backend.batching import batched, together
+from backend.checks.dissection import Factor
 from backend.engine import Engine
 from backend.errors import ShapewrightError, explained
 from backend.files.writing import write
 from backend.layers import Linear
 from backend.pack import BUNDLED
-from backend.requests import Generate
+from backend.requests import Generate, Resample
 from backend.surface.denoiser import Denoiser
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
@@ -122,3 +125,29 @@ def test_cuda_agrees_with_the_cpu_alone_replayed_and_in_a_batch(engine, generato
     for shapes in (map(cuda.generate, requests), cuda.generate_many(requests)):
         assert [shape.scores["mass_kg"] for shape in shapes] == pytest.approx(expected, rel=0.05)
     assert "No CUDA graph" not in caplog.text
+
+
+def test_many_resamplings_and_variations_are_each_seeds_own(engine):
+    chair = engine.generate(Generate("chair"))
+    backs = [Resample(["chair/back"], seed) for seed in range(5)]
+    for request, shape in zip(backs, engine.resample_many(chair, backs), strict=True):
+        assert not differs(shape.root, engine.resample(chair, request).root)
+    requests = [Generate("chair", seed=seed, faces=0, cells=64) for seed in range(2)]
+    first, second = engine.vary_many(chair, requests)
+    assert differs(first.root, second.root) and not differs(second.root, engine.vary(chair, requests[1]).root)
+
+
+def test_solves_get_one_blas_thread_and_the_caller_keeps_its_own(engine):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    seen, solve = [], Factor.solve
+    with (
+        threadpool_limits(2, "blas"),
+        patch.object(Factor, "solve", lambda *given: seen.append(threads()) or solve(*given)),
+    ):
+        before = threads()
+        for shape in engine.generate_many(Generate("table", seed=seed) for seed in range(2)):
+            assert threads() == before
+            engine.inspect(shape)
+        assert threads() == before and seen and all(each == {1} for each in seen)

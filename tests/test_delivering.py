@@ -41,7 +41,8 @@ def test_an_stl_is_one_watertight_solid_of_the_chosen_size(engine, category):
 
 
 def test_mujoco_loads_the_urdf_and_it_stands(shape, tmp_path):
-    path = write_new(
+    path = tmp_path / "my chair.urdf"
+    write_new(
         {
             tmp_path / f"my chair{ending}": data
             for ending, data in exporting.urdf(shape, "my chair", "pine").items()

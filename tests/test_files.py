@@ -10,7 +10,7 @@ from backend.errors import ShapewrightError
 from backend.files import reading, shape_json
 from backend.files.writing import write
 from backend.geometry.mesh import concatenate
-from backend.requests import Resample
+from backend.requests import Generate, Resample
 from backend.scoring import standing_scores as score
 
 
@@ -94,3 +94,11 @@ def test_too_many_faces_are_refused_before_they_are_parsed(tmp_path, monkeypatch
     monkeypatch.setattr("backend.checks.body.MOST_FACES", 11)
     with pytest.raises(ShapewrightError, match="12 triangles is over the limit"):
         read_meshes(tmp_path / f"a.{suffix}")
+
+
+def test_a_surface_of_the_same_name_and_mass_is_not_taken_for_the_one_on_disk(engine, tmp_path):
+    shape = engine.generate(Generate("chair", "surface", faces=2000, cells=64))
+    write(shape, tmp_path / "chair")
+    shape.root.mesh = shape.root.mesh.transformed(np.diag([1.0, -1, 1, 1]))
+    with pytest.raises(ShapewrightError, match="holds something else"):
+        write(shape, tmp_path / "chair")

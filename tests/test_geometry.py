@@ -7,8 +7,9 @@ from backend.geometry import voxels
 from backend.geometry.box import Box, rotation_matrix, rotation_vector
 from backend.geometry.loft import STATIONS, Loft
 from backend.geometry.mesh import Mesh, sample_surface
-from backend.geometry.solids import signed_volume, to_manifold
+from backend.geometry.solids import signed_volume, to_manifold, volume_and_centre
 from backend.surface import field, meshing
+from backend.surface.sharpening import sharpened
 from backend.training import pieces
 
 
@@ -88,3 +89,31 @@ def test_the_field_reproduces_a_plane_and_its_contour_closes_at_the_walls():
     mesh = meshing.contour(values)
     assert mesh.bounds == pytest.approx(np.array([[0, 0, 0], [1, 1, 0.4]]), abs=0.003)
     assert to_manifold(mesh).volume() == pytest.approx(0.4, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mirrored_half_is_the_whole_contour(seed):
+    """The fields are rough, so that every kind of cell lies on the mirror."""
+    right = torch.randn(1, 6, 12, 12, generator=torch.Generator().manual_seed(seed))
+    coefficients, cpu = torch.cat([right.flip(1), right], dim=1), torch.device("cpu")
+    whole, half = (meshing.contour(field.evaluate(coefficients, 48, h)[0].numpy(), h) for h in (False, True))
+    assert signed_volume(meshing.mirrored(half)) == pytest.approx(signed_volume(whole), rel=1e-3)
+    sharp = meshing.mirrored(sharpened(half, cpu, half=True))
+    assert sharp.closed and to_manifold(sharp).genus() == to_manifold(whole).genus()
+    volume, centre = volume_and_centre(sharp)
+    assert volume == pytest.approx(signed_volume(sharpened(whole, cpu)), rel=0.01)
+    assert centre[0] == pytest.approx(0.5)
+
+
+def test_volume_and_centre_of_a_pyramid():
+    vertices = np.array([[0, 0, 0], [2, 0, 0], [0, 3, 0], [0, 0, 4.0]]) + np.array([5, 6, 7])
+    volume, centre = volume_and_centre(Mesh(vertices, np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])))
+    assert volume == pytest.approx(4) and centre == pytest.approx([5.5, 6.75, 8])
+
+
+def test_uvs_keep_one_scale_and_mirror_no_side():
+    cube = block((0, 0, 1), (1, 2, 3))
+    mesh = meshing.with_uvs(Mesh(cube.vertices, cube.triangles))
+    u, v = (mesh.uvs[:, 1:] - mesh.uvs[:, :1]).swapaxes(0, 1)
+    assert (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]) / 2 == pytest.approx(mesh.areas / (9 * 1.02) ** 2)
+    assert mesh.uvs.min() > 0 and mesh.uvs.max() < 1

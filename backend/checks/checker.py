@@ -16,6 +16,7 @@ from ..batching import batched
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
 from ..requests import Check
+from ..threads import one_blas_thread
 from . import loading, scores, worst_case
 from .body import Body
 from .elasticity import Elastic
@@ -24,7 +25,6 @@ from .materials import GRAVITY, MATERIALS
 from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
 from .stance import Stance
 from .surfels import surfels
-from .threads import one_blas_thread
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
 _OWNER_POINTS = 30_000

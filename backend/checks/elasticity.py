@@ -10,10 +10,10 @@ from scipy import linalg, sparse
 
 from ..errors import ShapewrightError
 from ..geometry.box import CORNERS
+from ..threads import one_blas_thread
 from . import elements
 from .cells import VolumeMesh
 from .dissection import Factor
-from .threads import one_blas_thread
 
 MODES = 12
 _AIR = 1e-10

@@ -25,9 +25,9 @@ def export(
     for path in shapes:
         shape, name = shape_json.read(path), path.stem
         files = exporting.files(shape, kind, name, longest, material)
-        print(
-            writing.write_new({out / f"{name}{ending}": data for ending, data in files.items()}), flush=True
-        )
+        paths = {out / f"{name}{ending}": data for ending, data in files.items()}
+        writing.write_new(paths)
+        print(next(iter(paths)), flush=True)
 
 
 def dataset(

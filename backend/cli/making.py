@@ -103,14 +103,9 @@ def resample(
 
     original, engine = shape_json.read(shape), Engine(pack, device, encoder)
     paths = part or ([original.root.name] if lock and below_depth is None else [])
-    results = (
-        engine.resample(
-            original,
-            Resample(
-                paths, number, strength, lock or [], below_depth, shape_only, raw, prompt, prompt_strength
-            ),
-        )
-        for number in range(seed, seed + count)
+    asked = (strength, lock or [], below_depth, shape_only, raw, prompt, prompt_strength)
+    results = engine.resample_many(
+        original, (Resample(paths, number, *asked) for number in range(seed, seed + count))
     )
     word = "".join(filter(str.isalnum, paths[0].rpartition("/")[2])) if len(paths) == 1 else "resampled"
     _write(
@@ -160,13 +155,8 @@ def vary(
     requests = (
         Generate(category, seed=number, faces=faces, cells=cells) for number in range(seed, seed + count)
     )
-    _write(
-        (
-            (engine.vary(original, each, strength), out / f"{source.stem}_varied_{each.seed:04}")
-            for each in requests
-        ),
-        0,
-    )
+    shapes = engine.vary_many(original, requests, strength)
+    _write(((shape, out / f"{source.stem}_varied_{shape.seed:04}") for shape in shapes), 0)
 
 
 def fix(

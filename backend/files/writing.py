@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from functools import cache
 from pathlib import Path
 
@@ -15,12 +14,15 @@ from .. import finishes
 from ..acceptance import differs
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface
+from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface, surface_area
+from ..geometry.solids import volume_and_centre
 from ..shape import Shape
+from ..threads import one_blas_thread
 from . import shape_json
 from .reading import Y_UP_TO_Z_UP
 
 _SHARP_DEGREES = 40
+_SAME_SURFACE = 0.005
 
 
 def write(shape: Shape, stem: Path, points: int = 0) -> Path:
@@ -28,17 +30,13 @@ def write(shape: Shape, stem: Path, points: int = 0) -> Path:
 
     Files of another shape are never replaced; the same shape again is harmless.
     """
-    record = shape_json.to_json(shape)
-    files = {".glb": glb(shape), ".json": json.dumps(record).encode()}
-    if points:
-        files[".ply"] = point_cloud(shape, points)
-    paths = {Path(f"{stem}{suffix}"): data for suffix, data in files.items()}
+    makers = {".glb": lambda: glb(shape), ".json": lambda: json.dumps(shape_json.to_json(shape)).encode()}
     if _holds(Path(f"{stem}.json"), shape):
-        paths = {
-            path: path.read_bytes() if path.suffix != ".ply" and path.exists() else data
-            for path, data in paths.items()
-        }
-    return write_new(paths)
+        makers = {suffix: make for suffix, make in makers.items() if not Path(f"{stem}{suffix}").exists()}
+    if points:
+        makers[".ply"] = lambda: point_cloud(shape, points)
+    write_new({Path(f"{stem}{suffix}"): make() for suffix, make in makers.items()})
+    return Path(f"{stem}.glb")
 
 
 def _holds(path: Path, shape: Shape) -> bool:
@@ -49,14 +47,20 @@ def _holds(path: Path, shape: Shape) -> bool:
         return False
     if (old.provenance, old.name) != (shape.provenance, shape.name):
         return False
-    if shape.root.children or shape.provenance.keys() & {"varied", "blend"}:
+    if shape.root.children or shape.provenance.keys() & {"varied", "blend"} or not old.meshes():
         return not differs(old.root, shape.root)
     # Simplifying a surface turns the least difference into other triangles.
-    return math.isclose(old.scores.get("mass_kg", 0), shape.scores["mass_kg"], rel_tol=0.01)
+    return np.allclose(_measures(old), _measures(shape), rtol=_SAME_SURFACE, atol=0)
 
 
-def write_new(paths: dict[Path, bytes]) -> Path:
-    """Write all the files, or none if one would replace something different. Returns the first."""
+def _measures(shape: Shape) -> list[float]:
+    mesh = concatenate(shape.meshes())
+    volume, centre = volume_and_centre(mesh)
+    return [volume, surface_area(mesh), *mesh.extents, *(centre - mesh.bounds[0])]
+
+
+def write_new(paths: dict[Path, bytes]) -> None:
+    """Write all the files, or none if one would replace something different."""
     for path, data in paths.items():
         if path.exists() and path.read_bytes() != data:
             raise ShapewrightError(f"{path} exists, and holds something else. Choose another folder or seed.")
@@ -68,9 +72,9 @@ def write_new(paths: dict[Path, bytes]) -> Path:
         for path in new:
             path.unlink(missing_ok=True)
         raise
-    return next(iter(paths))
 
 
+@one_blas_thread()
 def glb(shape: Shape) -> bytes:
     """Y up. Each part is a node named by its path, and twins share their mesh."""
     scene, to_y_up = trimesh.Scene(), Y_UP_TO_Z_UP.T

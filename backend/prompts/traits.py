@@ -37,8 +37,6 @@ TRAITS = list(_CATEGORIES)
 _WAVES = (2, 3, 4)
 SKETCH = slice(len(TRAITS), len(TRAITS) + math.prod(_WAVES))
 HAS_SKETCH, SPLICED, BRIEF = SKETCH.stop, SKETCH.stop + 1, SKETCH.stop + 2
-_SKETCH_NOISE = 0.3
-_SKETCHED_SHARE = 0.35
 
 
 def applicable(categories: Collection[str]) -> Tensor:
@@ -63,24 +61,6 @@ def of_shape(meshes: Sequence[Mesh], labels: Collection[str] | None = None) -> T
     """One shape's full brief. `labels` are its parts', if it has any."""
     solid = torch.from_numpy(solidify(concatenate(meshes), CELLS).copy())
     return measure(solid[None], [labels] if labels else [])[0]
-
-
-def partly(briefs: Tensor, unbriefed: float = 0.45) -> Tensor:
-    """For training: as little of each full brief as a prompt might give, and often none."""
-    chance = torch.rand(3, len(briefs), 1, device=briefs.device)
-    briefed = chance[0] > unbriefed
-    kept = briefed & (torch.rand_like(briefs) < 0.15 + 0.85 * chance[1] ** 2)
-    kept[:, SKETCH.start : SPLICED], kept[:, SPLICED] = briefed & (chance[2] < _SKETCHED_SHARE), True
-    noisy = briefs.clone()
-    noisy[:, SKETCH] += _SKETCH_NOISE * torch.randn_like(briefs[:, SKETCH])
-    return noisy * kept
-
-
-def rarity(briefs: Tensor, category: Tensor) -> Tensor:
-    """`(n, traits)`: odds by which each trait of each category comes up about as often."""
-    having = briefs[:, : len(TRAITS)] > 0
-    counts = briefs.new_zeros(int(category.max()) + 1, len(TRAITS)).index_add(0, category, having.float())
-    return having / (counts[category] + 30)
 
 
 def _runs(cells: Tensor, axis: int) -> Tensor:

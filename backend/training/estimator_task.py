@@ -27,7 +27,7 @@ def true_scores(meshes: list[Mesh], with_physical: bool) -> tuple[float, float]:
     """The physical score, which is slow and may be left out as NaN, and the geometric."""
     body = Body.of(meshes)
     try:
-        physical = _checker().physical(body) if with_physical or len(body.pieces) > 1 else np.nan
+        physical = _checker().physical(body) if with_physical else np.nan
     except ShapewrightError:
         physical = 0.0
     return physical, _checker().geometric(body.mended)

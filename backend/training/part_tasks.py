@@ -17,6 +17,7 @@ from ..parts.network import Children, Parents, TreeNetwork
 from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
 from ..parts.prior import MOST_BLUR, CodePrior
 from ..prompts import traits
+from . import briefing
 from .loop import Task, split
 from .tree_batches import TreeBatches, blurred, jitter
 from .tree_cache import TreeCache
@@ -124,13 +125,12 @@ class BriefedTrees(TreeBatches):
     def __init__(self, cache: TreeCache, briefs: Tensor, device: torch.device) -> None:
         super().__init__(cache, device)
         self.briefs = (briefs * traits.applicable(cache.categories)[cache.category]).to(device)
-        self.rarity = traits.rarity(self.briefs * ~self.test[:, None], self.category)
+        self.rarity = briefing.rarity(self.briefs * ~self.test[:, None], self.category)
 
     def rare(self, batch: int) -> tuple[Nodes, Tensor, Tensor]:
         """Trees, their rows and briefs, with every trait about as often. Each brief has that trait."""
-        pairs = torch.multinomial(self.rarity.flatten(), batch, replacement=True)
-        drawn, trait = pairs // len(traits.TRAITS), pairs % len(traits.TRAITS)
-        return self.vary(drawn, 0), drawn, traits.partly(self.briefs[drawn]).scatter(1, trait[:, None], 1)
+        drawn, briefs = briefing.for_rare_traits(self.briefs, self.rarity, batch)
+        return self.vary(drawn, 0), drawn, briefs
 
 
 class PriorTask(Task):
@@ -166,7 +166,7 @@ class PriorTask(Task):
         else:
             swapped = not pooled and chance < 0.2  # Another tree's parts would belie the brief.
             nodes, drawn = source.draw(batch, test, swaps=0.5 * swapped)
-            brief = traits.partly(source.briefs[drawn], unbriefed=1 if swapped else 0.35)
+            brief = briefing.partly(source.briefs[drawn], unbriefed=1 if swapped else 0.35)
         with torch.no_grad():
             # Means, not samples: most of the posterior's noise is in unused numbers, and drowns the signal.
             codes, _ = self.autoencoder.encoder(nodes, batch, noise=0)

@@ -14,6 +14,7 @@ from ..prompts import traits
 from ..surface import field
 from ..surface.autoencoder import HALF, Autoencoder, Block
 from ..surface.denoiser import Denoiser
+from . import briefing
 from .loop import Task, draw_rows, split
 from .solid_bank import SolidBank, Warp, coarsened, interpolation, read, unpacked
 
@@ -206,12 +207,7 @@ class DenoiserTask(Task):
 
     network: Denoiser
 
-    def __init__(
-        self,
-        network: Denoiser,
-        data: Tables,
-        test: Tables,
-    ) -> None:
+    def __init__(self, network: Denoiser, data: Tables, test: Tables) -> None:
         self.network, self.data, self.test = network, data, test
         self.pool: dict[int, Pool] = {}
         self.applicable = traits.applicable(network.config.categories).to(network.device)
@@ -244,13 +240,10 @@ class DenoiserTask(Task):
         """Rows, with as much of each brief as a prompt might give. Some are there for a rare trait."""
         briefs = table.brief * self.applicable[table.category]
         # Large categories have the most to learn.
-        odds = traits.rarity(briefs, table.category) * table.category.bincount()[table.category, None]
-        pairs = draw_rows(odds.flatten() + 1e-12, int(_RARE_SHARE * count))
-        rare, trait = pairs // len(traits.TRAITS), pairs % len(traits.TRAITS)
-        rows = torch.cat([rare, torch.randint(len(table), (count - len(rare),), device=rare.device)])
-        brief = traits.partly(briefs[rows])
-        brief[torch.arange(len(rare), device=rare.device), trait] = briefs[rare, trait]
-        return replace(table[rows], brief=brief)
+        odds = briefing.rarity(briefs, table.category) * table.category.bincount()[table.category, None]
+        rare, told = briefing.for_rare_traits(briefs, odds, int(_RARE_SHARE * count))
+        rows = torch.randint(len(table), (count - len(rare),), device=rare.device)
+        return replace(table[torch.cat([rare, rows])], brief=torch.cat([told, briefing.partly(briefs[rows])]))
 
     def compile(self) -> None:
         """Fuse each block; they share one compiled graph."""
