@@ -1,6 +1,7 @@
 """`python -m bench.speed [targets] [interfaces] [--device cuda] [--all]`: timings, as Markdown tables.
 
 It needs Linux, and `ccx` for the eigenvalues. `--all` runs the slow features 1,000 times too.
+With CUDA, the tests that compare it with the CPU run first.
 """
 
 import argparse
@@ -61,6 +62,8 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
     parser.add_argument("--all", action="store_true")
     asked = parser.parse_args()
+    if asked.device == "cuda":
+        subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda"], check=True)
     if "targets" in asked.tables:
         subprocess.run([sys.executable, "-m", "bench.targets", asked.device], check=True)
     if "interfaces" in asked.tables:
