@@ -42,8 +42,8 @@ class Export(_Browsing, Operator):
         items=[(ending, *words) for ending, words in files.FORMATS.items()],
     )
     longest: FloatProperty(
-        name="Longest Side (mm)",
-        description="For STL. Zero is the real size",
+        name="STL Size",
+        description="The longest side in millimetres. Zero is the real size",
         min=0,
         max=100_000,
         precision=0,
