@@ -5,6 +5,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,15 @@ def each(once: Callable[[int], object]) -> Work:
     return work
 
 
+def _fixing(fix: Callable[[], object]) -> None:
+    """Finding nothing stronger is an answer too."""
+    try:
+        fix()
+    except Exception as error:
+        if "No stronger version" not in str(error):
+            raise
+
+
 def _spend(shapes: Iterator[object]) -> None:
     deque(shapes, maxlen=0)
 
@@ -71,7 +81,7 @@ def in_python(folder: Path, device: str) -> dict[str, Work]:
         "surface": generate(generator="surface"),
         "vary": lambda count, seed: _spend(engine.vary_many(surface, requests(count, seed))),
         "check": each(lambda _: engine.check(surface.meshes())),
-        "fix": each(lambda seed: engine.fix(first, seed)),
+        "fix": each(lambda seed: _fixing(partial(engine.fix, first, seed))),
     }
 
 
@@ -81,22 +91,31 @@ def in_blender(folder: Path, api: Any) -> dict[str, Work]:
 
     operators = bpy.ops.shapewright
 
+    def select(names: str, part: str = "chair") -> None:
+        """In a scene that holds these shapes alone, so that its size does not grow with the count."""
+        if {obj.name for obj in bpy.data.objects if not obj.parent} != set(names.split()):
+            bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections, *bpy.data.meshes])
+            for name in names.split():
+                api.load(folder / f"{name}.json").name = name
+        for obj in bpy.context.selected_objects:
+            obj.select_set(False)
+        for name in names.split():
+            bpy.context.view_layer.objects.active = api.parts_of(bpy.data.objects[name])[part]
+            bpy.context.object.select_set(True)
+
     def on(names: str, operator: Callable[[int], object], part: str = "chair") -> Work:
         def once(seed: int) -> None:
-            if not all(name in bpy.data.objects for name in names.split()):
-                for name in names.split():
-                    api.load(folder / f"{name}.json").name = name
-            for obj in bpy.context.selected_objects:
-                obj.select_set(False)
-            for name in names.split():
-                bpy.context.view_layer.objects.active = api.parts_of(bpy.data.objects[name])[part]
-                bpy.context.object.select_set(True)
+            select(names, part)
             operator(seed)
 
         return each(once)
 
+    def vary(count: int, seed: int) -> None:
+        select("surface")
+        operators.vary(count=count, seed=seed)
+
     def fix(seed: int) -> None:
-        operators.fix(seed=seed)
+        _fixing(partial(operators.fix, seed=seed))
         bpy.data.objects["first"].name = "fixed"
 
     def generate(**options: Any) -> Work:
@@ -109,7 +128,7 @@ def in_blender(folder: Path, api: Any) -> dict[str, Work]:
         "blend": on("first second", lambda seed: operators.blend(seed=seed)),
         "export": on("first", lambda seed: operators.export(filepath=str(folder / f"{seed}.stl"))),
         "surface": generate(generator="surface"),
-        "vary": on("surface", lambda seed: operators.vary(seed=seed)),
+        "vary": vary,
         "check": on("surface", lambda _: operators.check()),
         "fix": on("first", fix),
     }

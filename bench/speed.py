@@ -1,7 +1,6 @@
-"""`python -m bench.speed [targets] [interfaces] [--device cuda] [--all]`: timings, as Markdown tables.
+"""`python -m bench.speed [targets] [interfaces] [--device cuda]`: timings, as Markdown tables.
 
-It needs Linux, and `ccx` for the eigenvalues. `--all` runs the slow features 1,000 times too.
-With CUDA, the tests that compare it with the CPU run first.
+It needs Linux, and `ccx` for the eigenvalues. With CUDA, the tests that compare it with the CPU run first.
 """
 
 import argparse
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from .features import arguments
 
-_QUICK, _SLOW = ("parts", "resample"), ("prompt", "blend", "export", "surface", "vary", "check", "fix")
+_FEATURES = ["parts", "resample", "prompt", "blend", "export", "surface", "vary", "check", "fix"]
 
 
 def measured(*command: object) -> tuple[str, float, float]:
@@ -29,15 +28,14 @@ def measured(*command: object) -> tuple[str, float, float]:
     return output, time.perf_counter() - started, usage.ru_maxrss / 2**20
 
 
-def interfaces(folder: Path, device: str, everything: bool) -> None:
+def interfaces(folder: Path, device: str, features: list[str], counts: list[int]) -> None:
     """Each row is new processes."""
     print(
         "| feature | through | cold, s | 1, ms | 10, ms each | 1,000, ms each | peak GB |\n"
         + "|---" * 7
         + "|"
     )
-    for feature in (*_QUICK, *_SLOW):
-        counts = [1, 10, 1000][: 3 if everything or feature in _QUICK else 2]
+    for feature in features:
         for interface, name in (("python", "Python"), ("blender", "operator")):
             output, _, peak = measured("-m", "bench.features", interface, feature, folder, device, *counts)
             cold, *warm = json.loads(output.rpartition("times")[2].splitlines()[0])
@@ -60,7 +58,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["targets", "interfaces"])
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
-    parser.add_argument("--all", action="store_true")
+    parser.add_argument("--features", nargs="+", default=_FEATURES, choices=_FEATURES)
+    parser.add_argument("--quick", action="store_true", help="leave out the runs of 1,000, which take hours")
     asked = parser.parse_args()
     if asked.device == "cuda":
         subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda"], check=True)
@@ -73,7 +72,7 @@ def main() -> None:
                 "import sys, pathlib, bench.features as f; f.write_inputs(pathlib.Path(sys.argv[1]))",
                 folder,
             )
-            interfaces(Path(folder), asked.device, asked.all)
+            interfaces(Path(folder), asked.device, asked.features, [1, 10] if asked.quick else [1, 10, 1000])
 
 
 if __name__ == "__main__":
