@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_LEAST_PACKED_ROWS = 8
-"""With fewer, the call costs more than it saves."""
+_LEAST_PACKED = 2_000_000
+"""With fewer multiplications, the call to oneDNN costs more than it saves."""
 
 
 class Linear(nn.Linear):
@@ -17,13 +17,13 @@ class Linear(nn.Linear):
 
     def forward(self, features: Tensor) -> Tensor:
         """The same as `nn.Linear`, to rounding."""
-        rows = features.numel() // self.in_features
-        if rows < _LEAST_PACKED_ROWS or not self._packable():
+        if features.numel() * self.out_features < _LEAST_PACKED or not self._packable():
             return functional.linear(features, self.weight, self.bias)
         if self._packed is None:
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 64)
         # oneDNN keeps a kernel of half a megabyte for each number of rows, so those are rounded up.
-        spare = -rows % max(_LEAST_PACKED_ROWS, 1 << rows.bit_length() - 2)
+        rows = features.numel() // self.in_features
+        spare = -rows % max(8, (1 << rows.bit_length()) // 4)
         padded = functional.pad(features.flatten(0, -2), (0, 0, 0, spare)) if spare else features
         output = torch.ops.mkldnn._linear_pointwise(padded, self._packed, self.bias, "none", [], "")
         return output[:rows].unflatten(0, features.shape[:-1]) if spare else output
@@ -78,6 +78,11 @@ class FeedForward(nn.Sequential):
             nn.SiLU(),
             zeroed(Hidden(ratio * width, width, bias=False)),
         )
+
+    def forward(self, features: Tensor) -> Tensor:
+        """On one row, calling the layers as modules would take as long as their arithmetic."""
+        widen, _, narrow = self
+        return narrow.forward(functional.silu(widen.forward(features)))
 
 
 class Attention(nn.Module):

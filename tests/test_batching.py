@@ -61,15 +61,15 @@ def test_a_batch_that_is_abandoned_leaves_gradients_on(engine):
     assert torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
 
 
-@pytest.mark.parametrize("shape", [(3,), (8,), (5, 7), (2, 3, 43)])
+@pytest.mark.parametrize("shape", [(3,), (32,), (5, 7), (2, 3, 43)])
 def test_a_frozen_layer_gives_what_a_plain_one_does_also_after_training(shape):
-    layer, features = Linear(24, 40), torch.randn(*shape, 24, generator=torch.Generator().manual_seed(0))
+    layer, features = Linear(240, 400), torch.randn(*shape, 240, generator=torch.Generator().manual_seed(0))
     for _ in range(2):
         with torch.no_grad():
             layer.train().weight.mul_(2)
             expected = features @ layer.weight.T + layer.bias
         with torch.inference_mode():
-            assert torch.allclose(layer.eval().requires_grad_(False)(features), expected, atol=1e-5)
+            assert torch.allclose(layer.eval().requires_grad_(False)(features), expected, atol=1e-4)
 
 
 def test_a_batch_that_does_not_fit_is_split():

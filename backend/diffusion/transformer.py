@@ -20,14 +20,17 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor, modulation: Tensor) -> Tensor:
         """Update `(b, n, width)` tokens under `(4, b, 1, width)` shifts and scales."""
-        shift, scale, next_shift, next_scale = (modulation + self.modulation).to(tokens.dtype)
+        shift, scale, next_shift, next_scale = (modulation + self.modulation).to(tokens.dtype).unbind()
         if self.attention is not None:
-            tokens = tokens + self.attention(torch.addcmul(shift, normalize(tokens), 1 + scale))
-        return tokens + self.feed_forward(torch.addcmul(next_shift, normalize(tokens), 1 + next_scale))
+            tokens = tokens + self.attention(torch.addcmul(shift, normalize(tokens), scale))
+        return tokens + self.feed_forward.forward(torch.addcmul(next_shift, normalize(tokens), next_scale))
 
 
 class Transformer(nn.Module):
     """With one token there is nothing to attend to, and this is a residual MLP."""
+
+    neutral: Tensor
+    """The shifts and scales that change nothing."""
 
     def __init__(self, tokens: int, channels: int, width: int, depth: int) -> None:
         super().__init__()
@@ -37,6 +40,7 @@ class Transformer(nn.Module):
         self.modulate = zeroed(Linear(width, 4 * width))
         self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
         self.output = zeroed(nn.Linear(width, channels))
+        self.register_buffer("neutral", torch.tensor([0.0, 1, 0, 1]).view(4, 1, 1, 1), persistent=False)
 
     def forward(self, noisy: Tensor, level: Tensor, condition: Tensor, weak: int = 0) -> Tensor:
         """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`.
@@ -45,6 +49,7 @@ class Transformer(nn.Module):
         """
         condition = condition + self.level(waves(level[:, None], 5))
         modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, 1, -1)).transpose(0, 1)
+        modulation = modulation + self.neutral
         tokens = self.embed(noisy)
         tokens = tokens + (self.place[: noisy.shape[1]] + 0.3 * condition[:, None]).to(tokens.dtype)
         for index, block in enumerate(self.blocks):
