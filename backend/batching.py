@@ -16,6 +16,8 @@ from torch import Tensor
 
 T = TypeVar("T")
 P = ParamSpec("P")
+_RESULTS_PER_JOB = 8
+"""This many results that wait their turn count as one job, so that they cannot pile up behind a slow one."""
 
 
 class Table:
@@ -50,7 +52,7 @@ def batched(function: Callable[P, T]) -> Callable[P, T]:
 def together(jobs: Iterable[tuple[Callable[[], T], int]]) -> Iterator[T]:
     """Each job's result, in order. With each job comes how many of its kind may be under way at once.
 
-    A new job starts as soon as one ends, so that batches stay full while a few shapes are drawn again.
+    New jobs start as others end, so that batches stay full while a few shapes are drawn again.
     """
     waiting: dict[tuple[Any, ...], list[tuple[_Job, tuple[Any, ...]]]] = defaultdict(list)
     pending, started = iter(jobs), deque[_Job]()
@@ -61,13 +63,14 @@ def together(jobs: Iterable[tuple[Callable[[], T], int]]) -> Iterator[T]:
         outcome = job.switch(*answer)
         if job.dead:
             results[job] = outcome
-            del shares[job]
+            shares[job] /= _RESULTS_PER_JOB
         else:
             function, arguments = outcome
             waiting[function, *map(_kind, arguments)].append((job, arguments))
 
     while True:
         if started and started[0].dead:
+            del shares[started[0]]
             yield results.pop(started.popleft())
         elif sum(shares.values()) < 1 and (new := next(pending, None)):
             started.append(_Job(new[0]))

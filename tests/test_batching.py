@@ -53,6 +53,17 @@ def test_a_new_job_takes_the_place_of_one_that_ends_and_results_keep_their_order
     assert sizes == [2, 2, 2, 2]
 
 
+def test_results_do_not_pile_up_behind_a_job_that_is_like_no_other():
+    step, started = batched(lambda rows, kind: rows), []
+
+    def job(number):
+        started.append(number)
+        return step(torch.zeros(1), number == 0)
+
+    next(together((partial(job, number), 8) for number in range(1000)))
+    assert len(started) <= 64
+
+
 def test_a_batch_that_is_abandoned_leaves_gradients_on(engine):
     shapes = engine.generate_many(Generate("table", seed=seed) for seed in range(4))
     assert next(shapes).seed == 0 and torch.is_grad_enabled()
