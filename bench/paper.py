@@ -11,7 +11,7 @@ from scipy import ndimage
 from torch import Tensor, nn
 
 from backend.diffusion import drawing
-from backend.diffusion.edm import RawNetwork, Weighting, denoise
+from backend.diffusion.edm import Step, Weighting, denoise
 from backend.diffusion.sampler import noise_levels
 from backend.graphs import Graphs
 from backend.layers import Linear
@@ -20,8 +20,8 @@ from backend.surface.generator import SurfaceGenerator
 
 
 def _heun(
-    network_at: Callable[[float], RawNetwork],
-    _levels: list[float],
+    network_at: Callable[[float], Step],
+    levels: list[float],
     noise: Callable[[], Tensor],
     _churn: float,
     _start: Tensor | None,
@@ -31,7 +31,6 @@ def _heun(
     def slope(data: Tensor, sigma: float) -> Tensor:
         return (data - denoise(network_at(sigma), data, sigma, weighting)) / sigma
 
-    levels = noise_levels(40, 80, 0.002)
     data = levels[0] * noise()
     for sigma, lower in itertools.pairwise(levels):
         first = slope(data, sigma)
@@ -54,6 +53,7 @@ def as_in_the_paper(generator: SurfaceGenerator, helped: bool) -> Iterator[None]
     If `helped`, it keeps our quicker layers, and meshes only half of a symmetric shape, as we do.
     """
     with ExitStack() as patches:
+        patches.enter_context(patch.object(drawing, "levels_for", return_value=noise_levels(40, 80, 0.002)))
         patches.enter_context(patch.object(drawing, "sample", _heun))
         patches.enter_context(patch.object(field, "evaluate", _point_by_point))
         patches.enter_context(patch.dict(vars(generator.drawer), graphs=Graphs()))

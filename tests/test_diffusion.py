@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import torch
 
@@ -21,7 +23,11 @@ def ideal(mean, deviation):
 def drawn(network=None, churn=0, start=None, strength=1, **options):
     torch.manual_seed(0)
     levels, network = sampler.levels_for(200, strength, 0.03), network or ideal(0.7, 0.5)
-    return sampler.sample(lambda _: network, levels, lambda: torch.randn(4000, 1), churn, start, **options)
+
+    def network_at(sigma):
+        return partial(network, level=edm.level_code(torch.tensor([sigma])))
+
+    return sampler.sample(network_at, levels, lambda: torch.randn(4000, 1), churn, start, **options)
 
 
 @pytest.mark.parametrize("churn", [0, 0.05])
@@ -69,10 +75,14 @@ def test_the_weights_keep_the_ratio_of_equation_8_and_inputs_and_targets_keep_un
 
 
 def test_guidance_moves_samples_past_the_condition():
-    def transformer(scaled, level, condition, weak=0):
-        return ideal(condition, 0.5)(scaled, level)
+    class Ideal:
+        def steering(self, level, condition):
+            return torch.stack(torch.broadcast_tensors(level, condition[:, 0]), dim=1)
 
-    drawer, plain = Drawer(transformer, 200, churn=0), torch.zeros(4000, 1)
+        def steered(self, scaled, steering, weak=0):
+            return ideal(steering[1, :, None], 0.5)(scaled, steering[0])
+
+    drawer, plain = Drawer(Ideal(), 200, churn=0), torch.zeros(4000, 1)
     noises = drawer.noises(plain, torch.Generator().manual_seed(0))
     means = [drawer.draw(plain, noises, plain + 0.5, plain, weight, 1).mean() for weight in (0, 1, 2)]
     assert means == pytest.approx([0, 0.5, 1], abs=0.05)

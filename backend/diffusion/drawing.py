@@ -11,7 +11,7 @@ from torch import Tensor
 from ..batching import batched
 from ..devices import mixed_precision
 from ..graphs import Graphs
-from .edm import EDM, RawNetwork, Weighting
+from .edm import EDM, Step, Weighting, level_code
 from .sampler import levels_for, sample
 from .transformer import Transformer
 
@@ -64,11 +64,15 @@ class Drawer:
     def _sample(
         self, insistence: float, strength: float, start: Tensor, noises: Tensor, asked: Tensor, plain: Tensor
     ) -> Tensor:
-        def network_at(sigma: float) -> RawNetwork:
-            guidance = self.guidance * (_GUIDED[0] < sigma < _GUIDED[1])
-            return partial(self._guided, asked, plain, insistence, guidance)
-
         levels = levels_for(self.steps, strength, self.lowest)
+        told = [asked] + [plain] * (insistence != 1) + [torch.zeros_like(plain)] * (self.guidance != 0)
+        sigmas = torch.stack([start.new_full((1,), sigma) for sigma in levels[:-1]])
+        steerings = self.transformer.steering(level_code(sigmas), torch.cat(told))
+
+        def network_at(sigma: float) -> Step:
+            guidance = self.guidance * (_GUIDED[0] < sigma < _GUIDED[1])
+            return partial(self._guided, steerings[levels.index(sigma)], insistence, guidance)
+
         noise = iter(noises.unbind(1)).__next__
         return sample(
             network_at,
@@ -80,18 +84,12 @@ class Drawer:
             self.churn_below,
         )
 
-    def _guided(
-        self, asked: Tensor, plain: Tensor, insistence: float, guidance: float, noisy: Tensor, level: Tensor
-    ) -> Tensor:
+    def _guided(self, steering: Tensor, insistence: float, guidance: float, noisy: Tensor) -> Tensor:
         """In one pass. An insistence of 0 is the plain network, 1 the asked one, and more goes beyond it."""
-        told = [asked] + [plain] * (insistence != 1) + [torch.zeros_like(plain)] * (guidance != 0)
-        if len(told) == 1:
-            return self.transformer(noisy, level, asked)
-        weak = len(noisy) * (guidance != 0)
-        raw = (
-            self.transformer(torch.cat([noisy] * len(told)), level, torch.cat(told), weak)
-            .float()
-            .chunk(len(told))
-        )
+        copies = 1 + (insistence != 1) + (guidance != 0)
+        steering, weak = steering[:, : copies * len(noisy)], len(noisy) * (guidance != 0)
+        if copies == 1:
+            return self.transformer.steered(noisy, steering)
+        raw = self.transformer.steered(torch.cat([noisy] * copies), steering, weak).float().chunk(copies)
         strong = raw[0] if insistence == 1 else raw[1].lerp(raw[0], insistence)
         return raw[-1].lerp(strong, 1 + guidance) if guidance else strong

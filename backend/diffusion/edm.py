@@ -3,7 +3,6 @@
 Data is scaled to unit variance. Equation numbers are GPLD3D's.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +11,9 @@ import torch
 from torch import Tensor
 
 RawNetwork = Callable[[Tensor, Tensor], Tensor]
-"""Maps scaled noisy data `(b, ...)` and the noise level's code `(b,)` or `(1,)` to `(b, ...)`."""
+"""Maps scaled noisy data `(b, ...)` and the noise level's code `(b,)` to `(b, ...)`."""
+Step = Callable[[Tensor], Tensor]
+"""A `RawNetwork` at one noise level."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,15 @@ class Weighting:
 EDM = Weighting()
 
 
-def denoise(network: RawNetwork, noisy: Tensor, sigma: float, weighting: Weighting = EDM) -> Tensor:
+def level_code(sigma: Tensor) -> Tensor:
+    """How a network is told the noise level."""
+    return sigma.log() / 4
+
+
+def denoise(network: Step, noisy: Tensor, sigma: float, weighting: Weighting = EDM) -> Tensor:
     """The expected clean data, given `(b, ...)` data that all has one noise level."""
     c_skip, c_out, c_in = _coefficients(weighting, sigma)
-    raw = network(c_in * noisy, noisy.new_full((1,), math.log(sigma) / 4))
-    return torch.add(c_skip * noisy, raw, alpha=c_out)
+    return torch.add(c_skip * noisy, network(c_in * noisy), alpha=c_out)
 
 
 @lru_cache(1024)
@@ -69,7 +74,7 @@ def loss(
     level = _per_sample(sigma, clean)
     noisy = (clean if seen is None else seen) + level * torch.randn_like(clean)
     c_skip, c_out, c_in = weighting.preconditioning(level)
-    error = network(c_in * noisy, sigma.log() / 4).float() - (clean - c_skip * noisy) / c_out
+    error = network(c_in * noisy, level_code(sigma)).float() - (clean - c_skip * noisy) / c_out
     errors = error.square().flatten(1).mean(dim=1)
     if pooled is None:
         return errors.mean()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .edm import EDM, RawNetwork, Weighting, denoise
+from .edm import EDM, Step, Weighting, denoise
 
 _HIGHEST = 25.0
 
@@ -24,7 +24,7 @@ def levels_for(steps: int, strength: float, lowest: float) -> list[float]:
 
 
 def sample(
-    network_at: Callable[[float], RawNetwork],
+    network_at: Callable[[float], Step],
     levels: list[float],
     noise: Callable[[], Tensor],
     churn: float,

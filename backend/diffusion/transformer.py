@@ -40,18 +40,25 @@ class Transformer(nn.Module):
         self.modulate = zeroed(Linear(width, 4 * width))
         self.blocks = nn.ModuleList(Block(width, attends=tokens > 1) for _ in range(depth))
         self.output = zeroed(nn.Linear(width, channels))
-        self.register_buffer("neutral", torch.tensor([0.0, 1, 0, 1]).view(4, 1, 1, 1), persistent=False)
+        self.register_buffer("neutral", torch.tensor([0.0, 1, 0, 1]).view(4, 1), persistent=False)
 
-    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor, weak: int = 0) -> Tensor:
-        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`.
+    def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
+        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`."""
+        return self.steered(noisy, self.steering(level, condition))
 
-        The last `weak` rows pass by two early blocks.
+    def steering(self, level: Tensor, condition: Tensor) -> Tensor:
+        """All that the tokens do not affect, so that a sampler can find it for every step at once.
+
+        From `(..., b or 1)` and `(b, width)`, `(..., 5, b, 1, width)`: an offset, then shifts and scales.
         """
-        condition = condition + self.level(waves(level[:, None], 5))
-        modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, 1, -1)).transpose(0, 1)
-        modulation = modulation + self.neutral
-        tokens = self.embed(noisy)
-        tokens = tokens + (self.place[: noisy.shape[1]] + 0.3 * condition[:, None]).to(tokens.dtype)
+        condition = condition + self.level(waves(level[..., None], 5))
+        modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, -1)) + self.neutral
+        return torch.cat([0.3 * condition[..., None, :], modulation], dim=-2).movedim(-2, -3)[..., None, :]
+
+    def steered(self, noisy: Tensor, steering: Tensor, weak: int = 0) -> Tensor:
+        """The last `weak` rows pass by two early blocks."""
+        tokens, modulation = self.embed(noisy), steering[1:]
+        tokens = tokens + (self.place[: noisy.shape[1]] + steering[0]).to(tokens.dtype)
         for index, block in enumerate(self.blocks):
             if weak and index in _WEAK_LACKS:
                 tokens = torch.cat([block(tokens[:-weak], modulation[:, :-weak]), tokens[-weak:]])
