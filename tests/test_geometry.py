@@ -105,6 +105,15 @@ def test_a_mirrored_half_is_the_whole_contour(seed):
     assert centre[0] == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_closed_means_that_each_edge_is_run_once_each_way(seed):
+    mesh = random_loft(seed).mesh(np.ones(3))
+    faces = np.random.default_rng(seed).permutation(mesh.triangles)
+    assert Mesh(mesh.vertices, faces).closed
+    for spoiled in (faces[1:], faces[2:], [faces[0, ::-1], *faces[1:]], [*faces, *faces], [*faces, faces[0]]):
+        assert not Mesh(mesh.vertices, np.array(spoiled)).closed
+
+
 def test_volume_and_centre_of_a_pyramid():
     vertices = np.array([[0, 0, 0], [2, 0, 0], [0, 3, 0], [0, 0, 4.0]]) + np.array([5, 6, 7])
     volume, centre = volume_and_centre(Mesh(vertices, np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])))

@@ -45,10 +45,9 @@ class Mesh:
         """Whether every edge is run once each way."""
         start, count = self.triangles.T.astype(np.int64, order="C"), len(self.vertices)
         end = np.roll(start, 1, axis=0)
-        forward = np.sort(start * count + end, axis=None)
-        return np.array_equal(forward, np.sort(end * count + start, axis=None)) and bool(
-            np.diff(forward).all()
-        )
+        keys = 2 * (np.minimum(start, end) * count + np.maximum(start, end)) + (start > end)
+        keys = np.sort(keys.T, axis=None, kind="stable")  # Quick, since most meshes are nearly in order.
+        return np.array_equal(keys[::2] ^ 1, keys[1::2])
 
     @cached_property
     def area_vectors(self) -> np.ndarray:
