@@ -26,13 +26,14 @@ def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
     faces = array("faces", "<i4").reshape(-1, record["corners"])
     vertices = array("vertices", "<f4")
-    for items, field, values, width in (
-        (mesh.vertices, "co", vertices, 3),
-        (mesh.loops, "vertex_index", faces.ravel(), 1),
-        (mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1], "i4"), 1),
-    ):
-        items.add(len(values) // width)
-        items.foreach_set(field, values)
+    mesh.vertices.add(len(vertices) // 3)
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    # An attribute is copied whole; `vertices` and `loops` would take their values one by one.
+    for key, field, values in (("position", "vector", vertices), (".corner_vert", "value", faces.ravel())):
+        if len(values):  # An empty mesh lacks the attribute.
+            mesh.attributes[key].data.foreach_set(field, values)
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], "i4"))
     mesh.update(calc_edges=True)
     mesh.set_sharp_from_angle(angle=math.radians(_SHARP_DEGREES))
     if "flat" in record:

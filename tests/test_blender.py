@@ -11,7 +11,8 @@ import pytest
 from helpers import ROOT
 from scene import census, fingerprint, module, points
 
-from backend.geometry.mesh import concatenate
+from backend.files.shape_json import mesh_to_json
+from backend.geometry.mesh import Mesh, concatenate
 from backend.pack import BUNDLED
 from backend.requests import Resample
 from build import build_zip
@@ -31,6 +32,14 @@ def test_the_zip_is_valid_and_enabling_loads_no_backend(bpy, tmp_path):
     validator = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
     subprocess.run([sys.executable, validator, "validate", build_zip(tmp_path)], check=True)
     assert not [name for name in sys.modules if name.startswith(f"{PACKAGE}.backend")]
+
+
+@pytest.mark.parametrize("vertices", [0, 2])
+def test_a_mesh_with_no_faces_can_be_made(bpy, vertices):
+    record = mesh_to_json(Mesh(np.ones((vertices, 3)), np.zeros((0, 3), int)))
+    mesh = module("meshes").create("Bare", record)
+    assert [tuple(vertex.co) for vertex in mesh.vertices] == [(1, 1, 1)] * vertices
+    bpy.data.meshes.remove(mesh)
 
 
 def test_a_shape_arrives_at_the_cursor_as_the_engine_made_it(api, bpy, legged_chair):
