@@ -28,6 +28,7 @@ from backend.surface.denoiser import Denoiser
 from backend.training import distances, evaluation, labels, naming, run, solid_cache, upholstery
 from backend.training.damage import damaged
 from backend.training.loop import Schedule, fit
+from backend.training.muon import Muon
 from backend.training.part_tasks import LoftTask
 from backend.training.partnet import Source
 from backend.training.prepare_prompts import Example, made_captions
@@ -105,6 +106,24 @@ def test_training_learns_resumes_and_keeps_to_its_budget(work, tmp_path):
     assert fit(second, Schedule(0.08, 64), checkpoint)["steps"] > spent["steps"]
     with pytest.raises(ShapewrightError, match="another recipe"):
         fit(task(width=16), Schedule(0.1, 64), checkpoint)
+
+
+@pytest.mark.parametrize("shape", [(24, 72), (72, 24)])
+@pytest.mark.parametrize("coarse", [False, True])
+def test_muon_takes_torchs_steps_in_either_precision(shape, coarse, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: coarse)
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = (start.clone().requires_grad_() for _ in range(2))
+    optimizers = (
+        Muon([ours], 0.1, 0.02),
+        torch.optim.Muon([theirs], 0.02, 0.1, adjust_lr_fn="match_rms_adamw"),
+    )
+    for _ in range(4):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
 
 
 def test_training_never_replaces_another_runs_weights(work, tmp_path):

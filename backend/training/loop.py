@@ -20,6 +20,7 @@ from ..devices import mixed_precision
 from ..errors import ShapewrightError
 from ..layers import Hidden
 from ..weights import Network
+from .muon import Muon
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +129,7 @@ def _optimizers(network: Network, schedule: Schedule) -> list[torch.optim.Optimi
     taken = set(hidden)
     others = [parameter for parameter in network.parameters() if parameter not in taken]
     return [
-        torch.optim.Muon(hidden, weight_decay=schedule.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        Muon(hidden, schedule.weight_decay),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
 
