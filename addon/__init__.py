@@ -6,6 +6,7 @@ from . import (
     command,
     file_operators,
     gpu_memory,
+    install_operators,
     menus,
     operators,
     overlay,
@@ -21,6 +22,7 @@ _CLASSES = (
     settings.Settings,
     *operators.CLASSES,
     *file_operators.CLASSES,
+    *install_operators.CLASSES,
     *panel.CLASSES,
 )
 _MODULES = (command, scores, overlay, menus, gpu_memory)

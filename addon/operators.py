@@ -10,7 +10,7 @@ from bpy.props import (
 )
 from bpy.types import Context, Event, Object, Operator
 
-from . import actions, arrivals, building, checking, environment, furnishing, runner, scores, settings, stored
+from . import actions, arrivals, building, checking, furnishing, scores, settings, stored
 from .errors import ShapewrightError
 from .operator_bases import Action, LongAction
 from .runner import Panel, Work
@@ -157,32 +157,6 @@ class SelectCulprit(Action, Operator):
         building.select(found)
 
 
-class GetEncoder(LongAction, Operator):
-    """Download the model that reads words and pictures, and its libraries. All else works without it"""
-
-    bl_idname = "shapewright.get_encoder"
-    bl_label = "Get Prompt Encoder"
-    bl_options = {"INTERNAL"}
-
-    def begin(self, context: Context) -> Work:
-        """See `LongAction`."""
-        runner.WORKER.stop()
-        return environment.get_encoder()
-
-
-class SetUp(LongAction, Operator):
-    """Download torch and the other libraries into a folder of your own. No admin rights are needed"""
-
-    bl_idname = "shapewright.set_up"
-    bl_label = "Set Up"
-    bl_options = {"INTERNAL"}
-
-    def begin(self, context: Context) -> Work:
-        """See `LongAction`."""
-        runner.WORKER.stop()
-        return environment.set_up()
-
-
 class Cancel(Operator):
     """Stop the work. Shapes that have arrived stay, and nothing else changes"""
 
@@ -310,8 +284,6 @@ CLASSES = (
     Check,
     Fix,
     SelectCulprit,
-    GetEncoder,
-    SetUp,
     Cancel,
     ShowVariant,
     KeepVariant,

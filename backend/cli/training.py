@@ -39,6 +39,7 @@ def train(
     """Train a model pack. The same command goes on from its last checkpoint."""
     from .. import devices, ranks
     from ..training import run
+    from ..training.recipes import default_recipe
     from ..training.workspace import Workspace
 
     workspace, chosen = Workspace(work, data), devices.choose(device)
@@ -47,7 +48,7 @@ def train(
         trees = len(workspace.trees.category) if "parts" in workspace.generators else 0
         print(f"{work} holds {solids} solids and {trees} trees.")
         return
-    run.train(workspace, out, recipe or chosen.type, stage or [], chosen, minutes, fuse, start)
+    run.train(workspace, out, recipe or default_recipe(chosen), stage or [], chosen, minutes, fuse, start)
     if workspace.source["own"] and not stage and recipe != "rehearsal" and not ranks.rank():
         from ..engine import Engine
         from ..training.report import write_report

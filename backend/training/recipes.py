@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
+
 from .loop import Schedule
 
 
@@ -136,3 +138,8 @@ RECIPES: dict[str, Recipe] = {
         "part_lofts": Stage(_BLINK, {"width": 16, "depth": 1}),
     },
 }
+
+
+def default_recipe(device: torch.device) -> str:
+    """The name of the recipe that trains a whole pack on this device."""
+    return device.type
