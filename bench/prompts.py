@@ -26,7 +26,7 @@ Test = Callable[[Shape], bool]
 
 
 def has(trait: str, sign: int = 1) -> Test:
-    """By the measure that the brief is made with."""
+    """Return a test for an attribute, by the detector that also labels training shapes and rejects draws."""
     return lambda shape: _brief(shape)[traits.TRAITS.index(trait)] == sign
 
 
@@ -147,7 +147,10 @@ WORDS: list[tuple[str, str, Test, list[str]]] = [
 
 
 def words(generator: str = "parts", seeds: str = "20") -> None:
-    """Each attribute's share of default shapes, of raw ones, and of shapes with no prompt."""
+    """Print each attribute's share of default shapes, of raw ones, and of shapes with no prompt.
+
+    Default shapes are redrawn until the same detector passes them, so only the raw share tests the model.
+    """
     engine, count = Engine(), int(seeds)
     plain = cache(
         lambda category: [

@@ -85,16 +85,14 @@ def parts(engine: Engine, folder: Path) -> Iterator[Row]:
 
 
 def surfaces(engine: Engine) -> Iterator[Row]:
-    """The paper's procedure has the same weights, guidance, sharpening and scoring. The ways take turns."""
+    """Time surfaces against 40-step Heun sampling of the same weights. Quality is not compared."""
 
     def request(seed: int, **options: Any) -> Generate:
         return Generate(("chair", "table", "sofa")[seed % 3], "surface", seed, **options)
 
-    def raw(seed: int, way: Callable[[], AbstractContextManager[None]]) -> tuple[float, float, bool]:
-        made = []
+    def raw(seed: int, way: Callable[[], AbstractContextManager[None]]) -> tuple[float, float]:
         with way():
-            times = timed(lambda: made.append(engine.generate(request(seed, raw=True, faces=0))))
-        return *times, made[0].sound
+            return timed(lambda: engine.generate(request(seed, raw=True, faces=0)))
 
     default = f"{median(lambda seed: engine.generate(request(seed)), 15)[0]:.0f} ms"
     on_gpu = engine.device.type == "cuda"
@@ -105,10 +103,8 @@ def surfaces(engine: Engine) -> Iterator[Row]:
     runs = np.array([[raw(FIRST_SEED + number, way) for way in ways] for number in range(30)])
     for column, name in enumerate(("meshed at 128 and scored", "the networks and the field")):
         ours, plain, helped = np.median(runs[..., column], axis=0)
-        ratios = f"{plain / ours:.1f}x the paper's procedure; {helped / ours:.1f}x that, helped"
+        ratios = f"{plain / ours:.1f}x the Heun baseline; {helped / ours:.1f}x with our layers and symmetry"
         yield f"a raw surface: {name}", f"{ours:.0f} ms", ratios
-    sound = runs[..., 2].sum(axis=0)
-    yield "of 30 of those, sound", f"{sound[0]:.0f}", f"the paper's procedure: {sound[1]:.0f}"
     batch = timed(
         lambda: list(engine.generate_many(request(FIRST_SEED + n, raw=True, faces=0) for n in range(16)))
     )
