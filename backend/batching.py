@@ -5,6 +5,7 @@ Only one job runs at a time, and always in the same order, so results can be rep
 """
 
 import functools
+import inspect
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -39,12 +40,28 @@ def batched(function: Callable[P, T]) -> Callable[P, T]:
     Its results have as many rows as its first tensor. Its other arguments must be hashable.
     """
 
+    signature = inspect.signature(function)
+
+    @functools.cache
+    def taking(names: tuple[str, ...]) -> Callable[..., T]:
+        """Return the function, with these keyword-only arguments as its last positional ones."""
+        target: Callable[..., T] = function
+        if not names:
+            return target
+        return lambda *given: target(
+            *given[: -len(names)], **dict(zip(names, given[-len(names) :], strict=True))
+        )
+
     @functools.wraps(function)
-    def call(*arguments: P.args, **_: P.kwargs) -> T:
+    def call(*given: P.args, **keywords: P.kwargs) -> T:
+        target, arguments = taking(()), tuple(given)
+        if keywords:
+            bound = signature.bind(*given, **keywords)
+            target, arguments = taking(tuple(bound.kwargs)), (*bound.args, *bound.kwargs.values())
         job = getcurrent()
         if isinstance(job, _Job) and job.parent:
-            return job.parent.switch((function, arguments))
-        return run(function, [arguments])[0]
+            return job.parent.switch((target, arguments))
+        return target(*arguments)
 
     return call
 

@@ -1,7 +1,10 @@
 """Choosing where the networks run."""
 
+import warnings
+
 import torch
 
+from . import ranks
 from .errors import ShapewrightError
 from .requests import require_among
 
@@ -9,18 +12,28 @@ CHOICES = ("auto", "cpu", "cuda")
 
 
 def cuda_problem() -> str | None:
-    """Why CUDA cannot be used, or None. It runs a kernel, since a new GPU can be listed and still fail."""
-    if not torch.cuda.is_available():
+    """Return why CUDA cannot be used, or None. It runs a kernel, since a GPU can be listed and still fail."""
+    with warnings.catch_warnings(record=True) as caught:  # An old driver is reported only as a warning.
+        warnings.simplefilter("always")
+        available = torch.cuda.is_available()
+    if not available:
+        if caught:
+            return _first_sentence(caught[0].message)
         return "torch finds no CUDA device" if torch.version.cuda else "this build of torch has no CUDA"
     try:
+        ranks.select_gpu()
         (torch.ones(8, 8, device="cuda") @ torch.ones(8, 8, device="cuda")).sum().item()
     except RuntimeError as error:
-        return str(error).splitlines()[0]
+        return _first_sentence(error)
     return None
 
 
+def _first_sentence(message: object) -> str:
+    return str(message).partition("\n")[0].partition(". ")[0].rstrip(".")
+
+
 def choose(name: str) -> torch.device:
-    """`auto` is CUDA where that works, and otherwise the CPU."""
+    """Return the named device. `auto` is CUDA where that works; under `torchrun` it is this rank's GPU."""
     require_among("device", name, CHOICES)
     problem = None if name == "cpu" else cuda_problem()
     if name == "cuda" and problem:
@@ -38,5 +51,6 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        # The function is private, so a later torch may lack it.
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)

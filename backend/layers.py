@@ -1,5 +1,6 @@
 """Network pieces that both generators use."""
 
+from functools import cache
 from typing import Any, Self
 
 import torch
@@ -8,6 +9,25 @@ from torch.nn import functional
 
 _LEAST_PACKED = 2_000_000
 """With fewer multiplications, the call to oneDNN costs more than it saves."""
+
+
+def _pack(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, 64)
+
+
+def _packed_linear(features: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(features, packed, bias, "none", [], "")
+
+
+@cache
+def _packing_works() -> bool:
+    """Try the two operators on a small product. They are private, so another torch may have changed them."""
+    weight = torch.arange(64, dtype=torch.float32, device="cpu").view(8, 8)
+    try:
+        product = _packed_linear(weight, _pack(weight), weight[0])
+        return torch.allclose(product, functional.linear(weight, weight, weight[0]))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class Linear(nn.Linear):
@@ -20,12 +40,12 @@ class Linear(nn.Linear):
         if features.numel() * self.out_features < _LEAST_PACKED or not self._packable():
             return functional.linear(features, self.weight, self.bias)
         if self._packed is None:
-            self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 64)
+            self._packed = _pack(self.weight)
         # oneDNN keeps a kernel of half a megabyte for each number of rows, so those are rounded up.
         rows = features.numel() // self.in_features
         spare = -rows % max(8, (1 << rows.bit_length()) // 4)
         padded = functional.pad(features.flatten(0, -2), (0, 0, 0, spare)) if spare else features
-        output = torch.ops.mkldnn._linear_pointwise(padded, self._packed, self.bias, "none", [], "")
+        output = _packed_linear(padded, self._packed, self.bias)
         return output[:rows].unflatten(0, features.shape[:-1]) if spare else output
 
     def train(self, mode: bool = True) -> Self:
@@ -38,7 +58,7 @@ class Linear(nn.Linear):
             torch.is_inference_mode_enabled()
             and self.weight.is_cpu
             and not (self.weight.requires_grad or torch.is_autocast_enabled("cpu"))
-            and torch.backends.mkldnn.is_available()
+            and _packing_works()
         )
 
 

@@ -9,6 +9,8 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed, nn
 
+from .errors import ShapewrightError
+
 
 def rank() -> int:
     """This process's number. The first one writes the files."""
@@ -20,6 +22,17 @@ def count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
+def local_count() -> int:
+    """Return how many of the processes are on this machine."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
+def select_gpu() -> None:
+    """Make `cuda` mean this rank's GPU. With more ranks than GPUs, they share them in turn."""
+    if "LOCAL_RANK" in os.environ:
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+
+
 @contextmanager
 def joined(device: torch.device) -> Iterator[None]:
     """Within this, the processes can talk. One may wait hours while another prepares data."""
@@ -27,11 +40,14 @@ def joined(device: torch.device) -> Iterator[None]:
         yield
         return
     if device.type == "cuda":
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        if local_count() > (gpus := torch.cuda.device_count()):
+            raise ShapewrightError(f"Training needs a GPU for each process. Use --nproc-per-node {gpus}.")
+        select_gpu()
     # Optimizers import this. Imported after the group is made, it keeps the group as a default argument,
     # and the group's threads, which then never end, sometimes abort the process as it exits.
     importlib.import_module("torch.distributed.nn")
-    distributed.init_process_group(timeout=timedelta(hours=12))
+    backend = "nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo"
+    distributed.init_process_group(backend, timeout=timedelta(hours=12))
     try:
         yield
     finally:

@@ -8,9 +8,11 @@ import pytest
 import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from backend import layers
 from backend.acceptance import differs
 from backend.batching import batched, together
 from backend.checks.dissection import Factor
+from backend.devices import mixed_precision
 from backend.engine import Engine
 from backend.errors import ShapewrightError, explained
 from backend.files.writing import write
@@ -36,6 +38,27 @@ def test_calls_that_are_alike_are_made_as_one():
 
     assert [*together((partial(job, number), 3) for number in (1, 2, 3))] == [[2], [0, 0], [6, 6, 6]]
     assert sizes == [6, 4, 2]
+
+
+def test_keyword_arguments_reach_a_batched_function():
+    sizes = []
+
+    @batched
+    def line(rows, slope=1, *, offset=None):
+        sizes.append(len(rows))
+        return rows * slope + (0 if offset is None else offset)
+
+    one = torch.ones(1)
+    jobs = [
+        lambda: line(one, slope=3, offset=one),
+        lambda: line(offset=2 * one, rows=one, slope=3),
+        lambda: line(one, 5),
+        lambda: line(one, slope=5),
+    ]
+    assert [each.item() for each in together((job, 4) for job in jobs)] == [4, 5, 5, 5] and sizes == [2, 2]
+    assert [job().item() for job in jobs] == [4, 5, 5, 5]
+    with pytest.raises(TypeError, match="slant"):
+        line(one, slant=2)
 
 
 def test_a_new_job_takes_the_place_of_one_that_ends_and_results_keep_their_order():
@@ -81,6 +104,16 @@ def test_a_frozen_layer_gives_what_a_plain_one_does_also_after_training(shape):
             expected = features @ layer.weight.T + layer.bias
         with torch.inference_mode():
             assert torch.allclose(layer.eval().requires_grad_(False)(features), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("changed", [None, lambda *_: torch.ops.mkldnn.gone, lambda *_: torch.zeros(8, 8)])
+def test_a_torch_whose_private_operators_differ_gets_the_plain_layer(changed, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed)
+    monkeypatch.setattr(layers, "_packing_works", layers._packing_works.__wrapped__)
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    layer, features = Linear(240, 400).requires_grad_(False), torch.ones(32, 240)
+    with torch.inference_mode(), mixed_precision(torch.device("cpu")):
+        assert torch.equal(layer(features), torch.nn.functional.linear(features, layer.weight, layer.bias))
 
 
 def test_a_batch_that_does_not_fit_is_split():
