@@ -16,12 +16,14 @@ from .processes import last_words, launch, read_available
 
 
 class Worker:
-    """Started on first use, and again after it dies. One request is in flight at a time."""
+    """Started on first use, and again after it dies or its GPU fails. It takes one request at a time."""
 
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
         self.device = ""
         """Where the last request ran."""
+        self.cuda_problem: str | None = None
+        """Why the last request fell back to the CPU, if it did."""
         self.has_encoder = False
         """Whether it has read a prompt."""
         self.last_used = 0.0
@@ -66,8 +68,11 @@ class Worker:
                 f"{self._python} is not a working Python: it said {last_words(bytes(line))!r}."
             ) from error
         if "error" in reply:
+            if reply["fatal"]:
+                self.stop()
             raise ShapewrightError(reply["error"])
         self.device, self.has_encoder = reply["device"], self.has_encoder or reply["has_encoder"]
+        self.cuda_problem = reply["cuda_problem"]
         return reply["result"]
 
     def stop(self) -> None:
@@ -80,6 +85,8 @@ class Worker:
 
     def _start(self, python: str) -> None:
         self.stop()
+        if python != self._python:
+            self.has_encoder = False
         self._python, self._errors = python, tempfile.TemporaryFile()  # noqa: SIM115
         arguments = [python, "-E", "-s", "-m", "backend.worker"]
         self.process = launch(

@@ -1,12 +1,31 @@
 """The one exception that users are meant to read."""
 
+import re
+
+_CUDA_FAULT = re.compile(r"CUDA (\w+ )?error|cuDNN error|\bCU[A-Z]+_STATUS_")
+
 
 class ShapewrightError(Exception):
     """A request that cannot be met. Its message names the cause, and needs no traceback."""
 
 
 def explained(error: Exception) -> str | None:
-    """A message for what is no fault of ours; None for a bug."""
-    if type(error).__name__ == "OutOfMemoryError":  # torch is too slow to import for this.
+    """Return a message for an error that is no fault of ours, or None for a bug."""
+    if isinstance(error, ShapewrightError | OSError):
+        return str(error)
+    if _out_of_gpu_memory(error):
         return "The GPU ran out of memory. Close what else uses it, or set the device to cpu."
-    return str(error) if isinstance(error, ShapewrightError | OSError) else None
+    if is_gpu_fault(error):
+        cause = str(error).partition("\n")[0]
+        return f"The GPU failed ({cause}). Try again, or set the device to cpu."
+    return None
+
+
+def is_gpu_fault(error: Exception) -> bool:
+    """Say whether the GPU failed. Many CUDA errors last until the process ends, so it should end."""
+    named = type(error).__name__ == "AcceleratorError"
+    return named or _out_of_gpu_memory(error) or bool(_CUDA_FAULT.search(str(error)))
+
+
+def _out_of_gpu_memory(error: Exception) -> bool:
+    return type(error).__name__ == "OutOfMemoryError"  # torch is too slow to import for this.

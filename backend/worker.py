@@ -5,20 +5,24 @@ import os
 import queue
 import threading
 import traceback
+from functools import cache
 from typing import Any, BinaryIO
 
-from .errors import explained
+from .errors import explained, is_gpu_fault
 
 
 def main() -> None:
-    """Answer requests until standard input closes."""
+    """Answer requests until standard input closes, or the GPU fails."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # A library that prints must not corrupt a reply.
     lines: queue.Queue[bytes] = queue.Queue()
     # Reading starts before the slow imports, so that Blender never waits on a full pipe.
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
+    from . import devices
     from .service import answers
+
+    cuda_problem = cache(devices.cuda_problem)
 
     def send(reply: dict[str, Any]) -> None:
         replies.write(json.dumps(reply).encode() + b"\n")
@@ -27,12 +31,19 @@ def main() -> None:
     while True:
         line = lines.get()
         try:
-            for reply in answers(json.loads(line)):
-                send(reply)
+            request = json.loads(line)
+            for reply in answers(request):
+                fell_back = request["device"] == "auto" and reply["device"] == "CPU"
+                send(reply | {"cuda_problem": cuda_problem() if fell_back else None})
         except Exception as error:  # The worker outlives a failed request.
             if not (words := explained(error)):
                 traceback.print_exc()
-            send({"error": words or f"The worker failed with {type(error).__name__}: {error}"})
+            fatal = is_gpu_fault(error)
+            send(
+                {"error": words or f"The worker failed with {type(error).__name__}: {error}", "fatal": fatal}
+            )
+            if fatal:
+                os._exit(1)  # Cleaning up would call the broken device.
 
 
 def _listen(requests: BinaryIO, lines: queue.Queue[bytes]) -> None:
