@@ -18,7 +18,7 @@ from .engine import Engine
 from .errors import ShapewrightError
 from .files.writing import write, write_new
 from .geometry.picture import contact_sheet
-from .parallel import shared_engine, spread
+from .parallel import engine_processes, shared_engine, spread
 from .requests import Generate
 
 log = logging.getLogger(__name__)
@@ -82,8 +82,11 @@ def build(
         [folders[start] for start in mine],
     )
     torch.set_num_threads(1)  # Sums come out a little different on more, and the files must not.
-    alone = ranks.count() == 1 and engine.device.type == "cpu"
-    for done, _ in enumerate(spread(_block, *columns, chunk=1) if alone else map(_block, *columns), 1):
+    processes = engine_processes(engine.device)
+    blocks = (
+        spread(_block, *columns, chunk=1, processes=processes) if processes > 1 else map(_block, *columns)
+    )
+    for done, _ in enumerate(blocks, 1):
         log.info("%d of %d folders", done, len(mine))
 
     manifests = [folder / "manifest.csv" for folder in folders.values()]

@@ -64,7 +64,13 @@ def copies(samples: Sequence[Cloud], real: Sequence[Cloud], train: Sequence[Clou
 
 
 def compare(samples: Sequence[Cloud], test: Sequence[Cloud], train: Sequence[Cloud]) -> dict[str, float]:
-    """The figures that docs/measurements.md defines: means over groups of as many samples as test shapes."""
+    """Return the figures that docs/measurements.md defines, over groups of as many samples as test shapes.
+
+    They need two samples, two test shapes and a training shape. With fewer, `compared` is 0 and stands alone.
+    """
+    test = test[: len(samples)]
+    if len(test) < 2 or not train:
+        return {"compared": 0}
     within_test, copied = nearest(test, test)[0], copies(samples, test, train)
     rows = []
     for start in range(0, len(samples) - len(test) + 1, len(test)):

@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import torch
 from ..checks.body import Body
 from ..checks.stance import Stance
 from ..engine import Engine
+from ..errors import ShapewrightError
 from ..geometry import shells, voxels
 from ..geometry.mesh import concatenate
 from ..geometry.picture import contact_sheet
@@ -50,7 +52,10 @@ class Plan:
 
 
 def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> Iterator[dict[str, Any]]:
-    """One row of figures for each category and prior. A figure with an interval is `[value, low, high]`."""
+    """Yield a row of figures for each category and prior. One with an interval is `[value, low, high]`.
+
+    A figure is left out where there are too few samples or real shapes to define it.
+    """
     generator = plan.generator
     require_among(
         "generator to evaluate", generator, ["parts"] if plan.resampling else list(engine.pack.categories)
@@ -58,9 +63,18 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
     for category in plan.categories:
         engine.pack.generator_for(category, generator)
     real = references.of(generator, work, engine.checker)
-    for category, prior in itertools.product(
-        plan.categories or engine.pack.categories[generator], plan.priors
-    ):
+    for category in plan.categories:
+        require_among("category in the data", category, real.categories)
+    categories = plan.categories or [
+        name for name in engine.pack.categories[generator] if name in real.categories
+    ]
+    if not categories:
+        raise ShapewrightError(
+            f"The data has none of the pack's categories, only {', '.join(real.categories)}."
+        )
+    if plan.resampling and not plan.count:
+        raise ShapewrightError("Resampling needs a --count of at least 1.")
+    for category, prior in itertools.product(categories, plan.priors):
         request = Generate(category, generator, prior=prior)
         if plan.resampling and isinstance(real, references.Trees):
             figures: dict[str, Any] = measure_resampling(engine, real, category, plan.count)
@@ -74,20 +88,19 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
         yield {"generator": generator, "category": category, "prior": prior} | rounded
 
 
-def _each_seed(
-    function: Any, engine: Engine, request: Generate, count: int, *columns: Any
-) -> dict[str, list[Any]]:
-    requests = (replace(request, seed=seed) for seed in range(count))
-    rows = list(
-        spread(function, itertools.repeat((engine.pack.folder, engine.device.type)), requests, *columns)
-    )
+def _seeded(request: Generate, count: int) -> Iterator[Generate]:
+    return (replace(request, seed=seed) for seed in range(count))
+
+
+def _by_column(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
     return {name: [row[name] for row in rows if name in row] for name in rows[0]}
 
 
 @torch.no_grad()
-def _raw(where: tuple[Path, str], request: Generate, analysed: bool) -> dict[str, Any]:
-    engine = shared_engine(*where)
-    shape = engine.generate(replace(request, raw=True, faces=0))
+def _raw(pack: Path, sample: Generate | Shape, analysed: bool) -> dict[str, Any]:
+    """Measure a shape on the CPU. Given a request, make the shape first."""
+    engine = shared_engine(pack)
+    shape = engine.generate(sample) if isinstance(sample, Generate) else sample
     body = Body.of(shape.meshes())
     features = engine.checker.features(body.mended)
     return {
@@ -107,7 +120,11 @@ def _raw_figures(
 ) -> dict[str, Any]:
     if not plan.count:
         return {}
-    rows = _each_seed(_raw, engine, request, plan.count, (seed < plan.analysed for seed in itertools.count()))
+    requests = _seeded(replace(request, raw=True, faces=0), plan.count)
+    # A GPU is served by this process alone, since each further one would hold its own copy of CUDA.
+    samples = engine.generate_many(requests) if engine.device.type == "cuda" else requests
+    analysed = (seed < plan.analysed for seed in itertools.count())
+    rows = _by_column(list(spread(_raw, itertools.repeat(engine.pack.folder), samples, analysed)))
     clouds, features, known = (
         rows.pop("cloud"),
         np.array(rows.pop("features"), float),
@@ -117,11 +134,12 @@ def _raw_figures(
     return (
         {"seeds": plan.count, "median_litres": _interval(lambda each: 1000 * np.median(each), volumes)}
         | {name: _interval(np.mean, np.array(column)) for name, column in rows.items()}
-        | {"fpd": _interval(lambda each: frechet(each, known), features)}
-        | {"kpd": _interval(lambda each: kernel_distance(each, known), features)}
-        | compare(
-            clouds, real.clouds(request.category, True)[: plan.count], real.clouds(request.category, False)
-        )
+        | {
+            name: _interval(partial(distance, b=known), features)
+            for name, distance in (("fpd", frechet), ("kpd", kernel_distance))
+            if min(len(features), len(known)) > 1
+        }
+        | compare(clouds, real.clouds(request.category, True), real.clouds(request.category, False))
     )
 
 
@@ -132,9 +150,13 @@ def _interval(figure: Any, rows: np.ndarray) -> list[float]:
     return [value, value - 1.96 * np.std(others), value + 1.96 * np.std(others)]
 
 
-def _default(where: tuple[Path, str], request: Generate) -> dict[str, Any]:
+def _default_on_cpu(pack: Path, request: Generate) -> dict[str, Any]:
+    return _default(shared_engine(pack), request)
+
+
+def _default(engine: Engine, request: Generate) -> dict[str, Any]:
     started = time.perf_counter()
-    shape = shared_engine(*where).generate(request)
+    shape = engine.generate(request)
     return {
         "seconds": time.perf_counter() - started,
         "sound": shape.sound,
@@ -146,7 +168,11 @@ def _default(where: tuple[Path, str], request: Generate) -> dict[str, Any]:
 def _default_figures(engine: Engine, request: Generate, count: int, out: Path | None) -> dict[str, Any]:
     if not count:
         return {}
-    rows = _each_seed(_default, engine, request, count)
+    requests = _seeded(request, count)
+    if engine.device.type == "cuda":
+        rows = _by_column([_default(engine, each) for each in requests])
+    else:
+        rows = _by_column(list(spread(partial(_default_on_cpu, engine.pack.folder), requests)))
     if out:
         out.mkdir(parents=True, exist_ok=True)
         contact_sheet(rows["picture"]).save(
@@ -177,6 +203,8 @@ def _measure_autoencoder(engine: Engine, real: references.Solids, category: str)
         mesh = meshing.contour(values)
         whole = mesh is not None and len(shells.split(meshing.without_crumbs(mesh)[0])) == 1
         rows.append(((solid & (values > 0)).sum() / (solid | (values > 0)).sum(), whole))
+    if not rows:
+        return {"reconstructed": 0}
     return {"reconstructed": len(rows)} | dict(
         zip(("iou", "reconstruction_one_piece"), np.mean(rows, axis=0), strict=True)
     )

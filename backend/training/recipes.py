@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from .. import ranks
 from .loop import Schedule
 
 
@@ -90,6 +91,8 @@ _CUDA: Recipe = {
     **_regularization("surface", Schedule(1, 1024, 5e-4, steps=2000), 8000, _C_RATIO, rounds=2),
     **_PARTS,
 }
+_CUDA_RECIPE_BYTES = 10 * 10**9
+"""The `cuda` recipe is estimated to need over 7 GB, which leaves an 8 GB card no room for the desktop."""
 _BLINK = Schedule(0.02, 8)
 
 RECIPES: dict[str, Recipe] = {
@@ -141,5 +144,12 @@ RECIPES: dict[str, Recipe] = {
 
 
 def default_recipe(device: torch.device) -> str:
-    """The name of the recipe that trains a whole pack on this device."""
-    return device.type
+    """Return the name of the recipe that trains a whole pack on this device. A small GPU gets `cpu`'s sizes.
+
+    It goes by total memory, and by the smallest of several GPUs, so that every run and rank chooses alike.
+    """
+    if device.type != "cuda":
+        return "cpu"
+    gpus = range(min(ranks.local_count(), torch.cuda.device_count())) if ranks.count() > 1 else [device]
+    memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus)
+    return "cuda" if memory >= _CUDA_RECIPE_BYTES else "cpu"
