@@ -26,11 +26,12 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 BPY_PYTHONS = ("3.11", "3.13")
+PIN_FILES = ("pins.txt", "pins-encoder.txt")
 EXTENSION = (
     "__init__.py",
     "blender_manifest.toml",
     "pyproject.toml",
-    "pins.txt",
+    *PIN_FILES,
     "LICENSE",
     "addon/*.py",
     "backend/**/*.py",
@@ -59,16 +60,24 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
     return path
 
 
+def pins_for(python: str, files: tuple[str, ...] = PIN_FILES[:1]) -> list[str]:
+    """Return the pins that apply to a Python version. pip would judge them by the Python that it runs in."""
+    unwanted = 'python_version != "3.11"' if python == "3.11" else 'python_version == "3.11"'
+    lines = [line for name in files for line in (ROOT / name).read_text("utf-8").splitlines()]
+    return [line.partition(";")[0] for line in lines if line[:1].isalnum() and unwanted not in line]
+
+
+def download_options(platform: str, python: str) -> list[str]:
+    """Return the options with which `pip download` fetches wheels for another machine."""
+    tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    return ["--no-deps", "--only-binary", ":all:", "--python-version", python, *tags]
+
+
 def build_offline_zip(platform: str = "", python: str = "3.11", folder: Path = ROOT / "dist") -> Path:
     """The extension with every wheel that Set Up needs for the CPU."""
     if platform not in PLATFORMS or python not in BPY_PYTHONS:
         sys.exit(f"Name one of {', '.join(PLATFORMS)}, then perhaps one of {', '.join(BPY_PYTHONS)}.")
-    # pip would judge each condition by the Python that it runs in.
-    unwanted = 'python_version != "3.11"' if python == "3.11" else 'python_version == "3.11"'
-    lines = (ROOT / "pins.txt").read_text("utf-8").splitlines()
-    pins = [line.partition(";")[0] for line in lines if not line.startswith("#") and unwanted not in line]
-    options = ["--no-deps", "--only-binary", ":all:", "--python-version", python]
-    options += [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    pins, options = pins_for(python), download_options(platform, python)
     torch = [pins.pop(next(index for index, pin in enumerate(pins) if pin.startswith("torch==")))]
     if platform == "linux-x64":  # PyPI's is for CUDA.
         torch = [f"{torch[0]}+cpu", "--extra-index-url", "https://download.pytorch.org/whl/cpu"]
@@ -133,7 +142,8 @@ def main() -> None:
         return
     install()
     if arguments.target != "demo":
-        run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[prompts]")
+        constraints = [f"--constraint={name}" for name in PIN_FILES]
+        run(PYTHON, "-m", "pip", "install", "--quiet", *constraints, "--editable", ".[prompts]")
         run(PYTHON, "-m", "backend", "get-encoder")
     if arguments.target != "prompts":
         run(PYTHON, "-m", "pytest" if arguments.target == "test" else "tools.demo", *arguments.rest)

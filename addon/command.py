@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from . import api, building, environment, preferences
+from . import api, building, device_panel, environment, install_operators, preferences, runner
 from .errors import ShapewrightError
 
 # The working directory stays the user's, so that relative paths mean what they typed.
@@ -19,6 +19,8 @@ _handles: list[Any] = []
 def run(arguments: list[str]) -> int:
     """The exit status."""
     try:
+        if arguments[:1] == ["set-up"]:
+            return _set_up(arguments[1:])
         if arguments[:1] == ["export"] and (asked := _export_options(arguments[1:])).format == "blend":
             return _export_blends(asked.shapes, asked.out)
         return subprocess.call(
@@ -27,6 +29,14 @@ def run(arguments: list[str]) -> int:
     except (ShapewrightError, OSError) as error:
         print(f"shapewright: {error}", file=sys.stderr)
         return 1
+
+
+def _set_up(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("shapewright set-up", description="Do what the Set Up button does.")
+    parser.add_argument("--build", choices=("auto", "cpu", "cuda"), default="auto")
+    runner.run(install_operators.start_set_up(parser.parse_args(arguments).build))
+    print(device_panel.status())
+    return 0
 
 
 def _export_options(arguments: list[str]) -> argparse.Namespace:

@@ -1,71 +1,129 @@
-"""Finding, or building, the Python in which the worker runs."""
+"""Finding, or building, the Python in which the worker runs.
+
+Set Up has two folders. It builds in the one that is not in use, and changes over only once a shape has been
+made there, so a Set Up that fails or is cancelled leaves the last one working.
+"""
 
 import os
-import platform
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import bpy
 
-from . import preferences, torch_builds
+from . import platforms, preferences, torch_builds
 from .errors import ShapewrightError
-from .processes import last_words, launch
+from .installation import Installation, Step, pip_command, python_command
+from .processes import output_of
 
-_MODULES = ("torch", "scipy", "skimage", "trimesh", "manifold3d", "safetensors", "greenlet", "threadpoolctl")
 _PINS, _WHEELS = preferences.ROOT / "pins.txt", preferences.ROOT / "libraries"
+_ENCODER_PINS = preferences.ROOT / "pins-encoder.txt"
 ENCODER_DOWNLOAD = "813 MB"
 
 
 def _folder() -> Path:
-    return Path(bpy.utils.extension_path_user(preferences.PACKAGE)) / "environment"
+    """On Windows, the extension's own folder is too deep for the longest names in torch's wheel."""
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"], "Shapewright", "{}.{}".format(*bpy.app.version))
+    return preferences.user_folder() / "environment"
 
 
-def _own_python() -> Path:
-    return _folder() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+def _both_folders() -> tuple[Path, Path]:
+    return _folder(), _folder().with_name(f"{_folder().name}b")
+
+
+def _python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def _finished() -> Path | None:
+    """Return the folder of the last Set Up that succeeded, whether or not it still works."""
+    return next((folder for folder in _both_folders() if (folder / "ready").exists()), None)
+
+
+def _version_in(folder: Path | None, library: str) -> str | None:
+    found = (
+        folder.glob(f"{'Lib' if os.name == 'nt' else 'lib/*'}/site-packages/{library}-*.dist-info")
+        if folder
+        else []
+    )
+    return next((path.stem.partition("-")[2] for path in found), None)
+
+
+def _base_python_remains(folder: Path) -> bool:
+    """A virtual environment only points at Blender's Python, which goes if Blender is moved or upgraded."""
+    try:
+        config = dict(re.findall(r"(?m)^(\w+) = (.*)", (folder / "pyvenv.cfg").read_text("utf-8")))
+        same_version = config["version"].startswith("{}.{}.".format(*sys.version_info))
+        return same_version and Path(config["executable"]).exists() and _python_in(folder).exists()
+    except (OSError, KeyError):
+        return False
+
+
+def _own_python() -> str | None:
+    folder = _finished()
+    if folder and (folder / "ready").read_text("utf-8") == _pins() and _base_python_remains(folder):
+        return str(_python_in(folder))
+    return None
+
+
+def _project() -> dict[str, Any]:
+    return tomllib.loads((preferences.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 
 
 @cache
 def _running_python_will_do() -> bool:
-    return all(find_spec(name) for name in _MODULES)
+    names = (re.split(r"[^\w.-]", requirement)[0] for requirement in _project()["dependencies"])
+    return all(any(metadata.distributions(name=name)) for name in names)
 
 
 def _pins() -> str:
     return _PINS.read_text("utf-8")
 
 
-def _wheels_included() -> bool:
-    """Whether this is a per-platform zip for this Python."""
-    return any(_WHEELS.glob(f"torch-*-cp{sys.version_info.major}{sys.version_info.minor}-*.whl"))
+def _uses_included_wheels(wanted: str) -> bool:
+    """A per-platform zip has the CPU libraries for one version of Python."""
+    return wanted != "cuda" and any(_WHEELS.glob("torch-*-cp{}{}-*.whl".format(*sys.version_info)))
 
 
-def download() -> str:
-    """What Set Up will fetch."""
-    if _wheels_included():
+def download(wanted: str = "auto") -> str:
+    """Describe what Set Up will fetch. `wanted` is auto, cpu or cuda."""
+    if _uses_included_wheels(wanted):
         return "they are included"
-    return f"a download of about {'3 GB, for CUDA' if torch_builds.build().startswith('cu') else '300 MB'}"
+    for_cuda = wanted == "cuda" or torch_builds.build(wanted).startswith("cu")
+    return f"a download of about {'3 GB, for CUDA' if for_cuda else '300 MB'}"
 
 
-def has_encoder() -> bool:
-    """As far as Blender knows."""
-    return bool(preferences.current().encoder) or (_folder().parent / "encoder-ready").exists()
+def installed_build() -> str | None:
+    """Return cpu or cuda for the torch that Set Up installed, or None if the worker uses another Python."""
+    if preferences.current().python or not _own_python():
+        return None
+    return "cuda" if "+cu" in (_version_in(_finished(), "torch") or "") else "cpu"
+
+
+def is_out_of_date() -> bool:
+    """Say whether an earlier Set Up no longer suits this Blender or this version of the extension."""
+    return _finished() is not None and _own_python() is None
 
 
 def find_python() -> str | None:
-    """The preference, else what Set Up built, else the running Python if it has the libraries."""
+    """Return the preference, else what Set Up built, else the running Python if it has the libraries."""
     if chosen := preferences.current().python:
         return bpy.path.abspath(chosen)
-    if (ready := _folder() / "ready").exists() and ready.read_text("utf-8") == _pins():
-        return str(_own_python())
-    return sys.executable if _running_python_will_do() else None
+    return _own_python() or (sys.executable if _running_python_will_do() else None)
 
 
 def require_python() -> str:
-    """`find_python`, or a message that says what to do."""
+    """Return `find_python`, or raise a message that says what to do."""
     if (python := find_python()) is None:
         raise ShapewrightError(
             "Torch is not installed. Press Set Up in the panel, or name a Python in the preferences."
@@ -73,24 +131,52 @@ def require_python() -> str:
     return python
 
 
-def set_up() -> "Installation":
-    """Build the environment in the user's folder, or bring it up to date."""
-    source = ["--no-index", "--find-links", str(_WHEELS)] if _wheels_included() else []
-    torch_alone = ["--no-deps", "--constraint", str(_PINS), "torch"]
-    # It is kept if it was whole and is for this Python, since it may hold gigabytes that are still right.
-    config = _folder() / "pyvenv.cfg"
-    kept = (_folder() / "ready").exists() and f"version = {platform.python_version()}" in config.read_text(
-        "utf-8"
-    )
+def set_up(wanted: str = "auto", report: Callable[[str], None] = print) -> Installation:
+    """Start to build a new environment, for auto, cpu or cuda. `report` is given what `doctor` says of it."""
+    new, old = _both_folders()[:: -1 if _finished() == _folder() else 1]
+    platforms.require_supported(new)
+    torch_builds.nvidia_report.cache_clear()
+
+    def succeed(trial: str) -> None:
+        (new / "ready").write_text(_pins(), "utf-8")
+        # The last is where earlier versions kept it on Windows.
+        for folder in {old, preferences.user_folder() / "environment"} - {new}:
+            _remove(folder)
+        _encoder_found.cache_clear()
+        report(trial)
+
+    steps = _set_up_steps(new, wanted, bool(_version_in(old, "transformers")))
+    (new / "ready").unlink(missing_ok=True)
+    return Installation(steps, succeed, lambda: _remove(new))
+
+
+def _remove(folder: Path) -> None:
+    (folder / "ready").unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)  # Another Blender may hold files; the next Set Up clears them.
+
+
+def _set_up_steps(folder: Path, wanted: str, with_encoder: bool) -> list[Step]:
+    python = _python_in(folder)
     steps = [
-        [sys.executable, "-m", "venv", "--without-pip", *([] if kept else ["--clear"]), str(_folder())],
-        [str(_own_python()), "-E", "-s", *_adding_pip()],
-        _pip(str(_own_python()), [*(source or torch_builds.pip_options()), *torch_alone]),
-        _pip(str(_own_python()), [*source, "--requirement", str(_PINS)]),
+        Step(
+            "Preparing", python_command(sys.executable, "-m", "venv", "--without-pip", "--clear", str(folder))
+        ),
+        Step("Preparing", python_command(python, *_adding_pip())),
     ]
-    if not _wheels_included():
+    source, build = [], ""
+    if _uses_included_wheels(wanted):
+        source = ["--no-index", "--find-links", str(_WHEELS)]
+    else:
         _require_online()
-    return Installation(steps, _folder() / "ready", _pins())
+        build, (version,) = torch_builds.build(wanted), re.findall(r"(?m)^torch==([\w.]+)", _pins())
+        command = pip_command(python, "--no-deps", *torch_builds.pip_arguments(build, version))
+        advice = f"Check that {'download.pytorch.org' if build else 'PyPI'} can be reached."
+        steps.append(Step("Downloading torch", command, advice))
+    steps.append(Step("Installing libraries", pip_command(python, *source, "--requirement", str(_PINS))))
+    if with_encoder and bpy.app.online_access:
+        steps.append(_encoder_libraries(str(python), _PINS, _ENCODER_PINS))
+    advice = "Set Up for the CPU is in the preferences." if build.startswith("cu") else ""
+    return [*steps, Step("Making a trial shape", python_command(python, "-m", "backend", "doctor"), advice)]
 
 
 def _adding_pip() -> list[str]:
@@ -105,83 +191,32 @@ def _require_online() -> None:
         raise ShapewrightError("This has to download. Turn on Allow Online Access, in Preferences > System.")
 
 
-def get_encoder() -> "Installation":
-    """Add the encoder's libraries to the worker's Python, and fetch its weights unless a folder is named."""
+def has_encoder() -> bool:
+    """Say whether the worker has the encoder's libraries and, unless a folder is named, its files."""
+    python = find_python()
+    return python is not None and _encoder_found(python, bool(preferences.current().encoder))
+
+
+@cache
+def _encoder_found(python: str, own_folder: bool) -> bool:
+    script = f"from backend.prompts.download import is_installed; print(is_installed({own_folder}))"
+    with suppress(ShapewrightError, subprocess.TimeoutExpired):
+        return output_of(python_command(python, "-c", script), 10, cwd=preferences.ROOT).strip() == "True"
+    return False
+
+
+def get_encoder() -> Installation:
+    """Start to add the encoder's libraries to the worker's Python, and its files unless a folder is named."""
     _require_online()
-    python, project = (
-        require_python(),
-        tomllib.loads((preferences.ROOT / "pyproject.toml").read_text("utf-8")),
-    )
-    steps = [
-        _pip(python, project["project"]["optional-dependencies"]["prompts"]),
-        [python, "-E", "-s", "-m", "backend", "get-encoder"],
-    ]
-    return Installation(
-        steps[: 1 if preferences.current().encoder else 2], _folder().parent / "encoder-ready", ""
-    )
+    python = require_python()
+    # A Python of the user's own keeps its versions of numpy and the rest.
+    steps = [_encoder_libraries(python, _ENCODER_PINS, *([_PINS] if python == _own_python() else []))]
+    if not preferences.current().encoder:
+        steps.append(Step("Downloading", python_command(python, "-m", "backend", "get-encoder")))
+    return Installation(steps, lambda _: _encoder_found.cache_clear())
 
 
-def _pip(python: str, libraries: list[str]) -> list[str]:
-    return [
-        python,
-        "-E",
-        "-s",
-        "-m",
-        "pip",
-        "install",
-        "--disable-pip-version-check",
-        "--only-binary",
-        ":all:",
-        *libraries,
-    ]
-
-
-class Installation:
-    """Runs commands, one at a time, and then writes a mark. Safe to interrupt and repeat."""
-
-    changed_scene = False
-
-    def __init__(self, steps: list[list[str]], mark: Path, words: str) -> None:
-        self._log = Path(bpy.utils.extension_path_user(preferences.PACKAGE, create=True)) / "set-up.log"
-        self._log.write_bytes(b"")
-        mark.unlink(missing_ok=True)
-        self._steps, self._mark, self._words = steps, mark, words
-        self._start_next()
-
-    def _start_next(self) -> None:
-        with self._log.open("ab") as log:
-            self._process = launch(
-                self._steps.pop(0), cwd=preferences.ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
-
-    @property
-    def progress(self) -> tuple[float, str]:
-        """The share done, as far as is known, and the log's last line."""
-        log = self._log.read_bytes()
-        words = last_words(log) or "Setting up"
-        if counted := re.match(r"(\d+) of (\d+) MB", words):
-            return int(counted[1]) / int(counted[2]), words
-        return min(len(re.findall(rb"(?m)^(?:Collecting|Processing)", log)) / 35, 0.9), words
-
-    def advance(self, seconds: float) -> bool:
-        """Wait this long at most, and say whether all is done."""
-        try:
-            failed = self._process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return False
-        if failed:
-            raise ShapewrightError(f"Set Up failed: {self.progress[1]} The log is {self._log}.")
-        if self._steps:
-            self._start_next()
-            return False
-        return True
-
-    def finish(self) -> list[bpy.types.Object]:
-        """Write the mark."""
-        self._mark.write_text(self._words, "utf-8")
-        return []
-
-    def cancel(self) -> None:
-        """Stop the step that is running."""
-        self._process.kill()
-        self._process.wait()
+def _encoder_libraries(python: str, *pins: Path) -> Step:
+    constraints = (f"--constraint={path}" for path in pins)
+    command = pip_command(python, *constraints, *_project()["optional-dependencies"]["prompts"])
+    return Step("Installing the encoder's libraries", command)

@@ -1,22 +1,13 @@
 """The side panel."""
 
-import textwrap
-
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from . import arrivals, environment, preferences, runner, scores, settings, stored, verdicts
-
-_CHARACTER_WIDTH = 7
-
-
-class _Side:
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Shapewright"
+from . import arrivals, device_panel, environment, preferences, runner, scores, settings, stored, verdicts
+from .widgets import InSidebar, paragraph, progress_bar
 
 
-class _WhenReady(_Side):
+class _WhenReady(InSidebar):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return environment.find_python() is not None
@@ -36,15 +27,7 @@ def _button(
     return button
 
 
-def _paragraph(layout: UILayout, context: Context, text: str) -> None:
-    column = layout.column(align=True)
-    column.scale_y = 0.75
-    characters = int(context.region.width / context.preferences.system.ui_scale / _CHARACTER_WIDTH) - 4
-    for line in textwrap.wrap(text, max(characters, 10)):
-        column.label(text=line)
-
-
-class Main(_Side, bpy.types.Panel):
+class Main(InSidebar, bpy.types.Panel):
     """Set-up, progress and Generate."""
 
     bl_idname = "SHAPEWRIGHT_PT_main"
@@ -63,15 +46,9 @@ class Main(_Side, bpy.types.Panel):
             row.prop(chosen, "seed")
             row.prop(chosen, "count")
         else:
-            _paragraph(
-                layout, context, f"The models need torch and other libraries: {environment.download()}."
-            )
+            paragraph(layout, context, device_panel.set_up_notice())
         if runner.Panel.work:
-            share, words = runner.Panel.work.progress
-            row = layout.row(align=True)
-            row.scale_y = 1.4
-            row.progress(factor=share, text=words)
-            row.operator("shapewright.cancel", text="", icon="CANCEL")
+            progress_bar(layout, runner.Panel.work)
         elif ready:
             button = _button(layout, context, "shapewright.generate", settings.GenerateOptions, "ADD")
             button.category, button.image = chosen.category, chosen.picture.name if chosen.picture else ""
@@ -125,7 +102,7 @@ class Parts(_WhenReady, bpy.types.Panel):
         layout, chosen, active = self.layout, context.scene.shapewright, context.view_layer.objects.active
         root = stored.root_of(active)
         if root is None or root.get("shapewright_generator") != "parts":
-            _paragraph(layout, context, "Select a part of a shape from the Parts generator to roll it again.")
+            paragraph(layout, context, "Select a part of a shape from the Parts generator to roll it again.")
             return
         chain = [active]
         while chain[-1] != root:
@@ -148,7 +125,7 @@ class Parts(_WhenReady, bpy.types.Panel):
             layout, context, "shapewright.resample", settings.ResampleOptions, "FILE_REFRESH"
         ).prompt = chosen.part_prompt
         if root.get(stored.UNCHANGED):
-            _paragraph(layout, context, "The model found no other version of that part. Try its group.")
+            paragraph(layout, context, "The model found no other version of that part. Try its group.")
         if stored.VARIANT in root:
             _variants(layout, root)
 
@@ -178,7 +155,7 @@ class Variations(_WhenReady, bpy.types.Panel):
         layout.prop(chosen, "variation")
         button = layout.operator("shapewright.vary", icon="DUPLICATE")
         button.seed, button.count, button.strength = chosen.seed, chosen.count, chosen.variation
-        _paragraph(layout, context, "Select two shapes to blend them.")
+        paragraph(layout, context, "Select two shapes to blend them.")
 
 
 class Scores(_WhenReady, bpy.types.Panel):
@@ -241,7 +218,7 @@ class Notes(_WhenReady, bpy.types.Panel):
         notes = self.layout.column()
         notes.active = False
         device = f"Device: {runner.WORKER.device}. " if runner.WORKER.device else ""
-        _paragraph(notes, context, device + preferences.pack_index()["terms"])
+        paragraph(notes, context, device + preferences.pack_index()["terms"])
 
 
 def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:
@@ -259,4 +236,4 @@ def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:
         _button(layout, context, "shapewright.fix", settings.CheckOptions, "MODIFIER")
 
 
-CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Notes)
+CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Notes, device_panel.Device)

@@ -42,14 +42,22 @@ class Preferences(bpy.types.AddonPreferences):
     )
 
     def draw(self, context: bpy.types.Context) -> None:
-        """One row each."""
+        """Draw a row for each preference, and then Set Up."""
+        from .device_panel import draw_in_preferences  # It imports this module.
+
         for name in ("python", "pack", "encoder", "device"):
             self.layout.prop(self, name)
+        draw_in_preferences(self.layout, context)
 
 
 def current() -> Preferences:
     """The user's preferences."""
     return bpy.context.preferences.addons[PACKAGE].preferences
+
+
+def user_folder(create: bool = False) -> Path:
+    """Return the extension's own folder, which survives an update and goes when it is uninstalled."""
+    return Path(bpy.utils.extension_path_user(PACKAGE, create=create))
 
 
 def pack_folder() -> Path:

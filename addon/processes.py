@@ -22,6 +22,15 @@ def launch(arguments: list[str], **options: Any) -> subprocess.Popen[bytes]:
         ) from error
 
 
+def output_of(arguments: list[str], seconds: float, **options: Any) -> str:
+    """Run a quick program, and return its standard output. It is killed if it takes longer than this."""
+    with launch(arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, **options) as process:
+        try:
+            return process.communicate(timeout=seconds)[0].decode(errors="replace")
+        finally:
+            process.kill()
+
+
 def read_available(pipe: int, seconds: float) -> bytes | None:
     """What has arrived within this time, if anything. Empty once the other end has closed."""
     if sys.platform == "win32":  # select() takes only sockets there.

@@ -52,6 +52,13 @@ def test_an_installed_package_generates_a_chair(repository, tmp_path, source):
     assert modules[0] == modules[1]
 
 
+def test_the_manifest_declares_file_access_and_the_weights_terms():
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text())
+    assert set(manifest["permissions"]) == {"files", "network"}
+    assert all(len(reason) <= 64 for reason in manifest["permissions"].values())
+    assert any("Non-Commercial" in licence for licence in manifest["license"])
+
+
 def test_the_wheel_and_the_extension_have_one_version():
     project, manifest = (
         tomllib.loads((ROOT / name).read_text()) for name in ("pyproject.toml", "blender_manifest.toml")

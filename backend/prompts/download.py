@@ -2,18 +2,22 @@
 
 import io
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..errors import ShapewrightError
 
 MODEL = "google/siglip-base-patch16-224"
+REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+"""The commit whose embeddings the prompt reader was trained on."""
 MEGABYTES = 813
 HOW_TO_INSTALL = (
     "Press Get Prompt Encoder in the panel, run `python build.py prompts`, or install "
     "shapewright[prompts] and run `shapewright get-encoder`."
 )
 _FILES = ["*.json", "*.model", "model.safetensors"]
+_NEEDED = ("model.safetensors", "config.json", "spiece.model")
 
 
 def download(report: Callable[[str], None]) -> Path:
@@ -37,7 +41,7 @@ def download(report: Callable[[str], None]) -> Path:
 
     report(f"0 of {MEGABYTES} MB")
     try:
-        return Path(snapshot_download(MODEL, allow_patterns=_FILES, tqdm_class=Progress))
+        return Path(snapshot_download(MODEL, revision=REVISION, allow_patterns=_FILES, tqdm_class=Progress))
     except Exception as error:  # The HTTP client's errors have no common base.
         raise ShapewrightError(f"{MODEL} could not be downloaded ({error}).") from error
 
@@ -48,11 +52,24 @@ def locate(folder: Path | None) -> Path:
         try:
             from huggingface_hub import snapshot_download
 
-            folder = Path(snapshot_download(MODEL, allow_patterns=_FILES, local_files_only=True))
+            folder = Path(
+                snapshot_download(MODEL, revision=REVISION, allow_patterns=_FILES, local_files_only=True)
+            )
         except (ImportError, OSError) as error:
             raise ShapewrightError(
                 f"Prompts need the encoder, a download of {MEGABYTES} MB. {HOW_TO_INSTALL}"
             ) from error
-    if not (folder / "model.safetensors").is_file():
-        raise ShapewrightError(f"{folder} does not hold {MODEL}'s model.safetensors. {HOW_TO_INSTALL}")
+    for name in _NEEDED:
+        if not (folder / name).is_file():
+            raise ShapewrightError(f"{folder} does not hold {MODEL}'s {name}. {HOW_TO_INSTALL}")
     return folder
+
+
+def is_installed(own_folder: bool) -> bool:
+    """Say whether there is nothing left to download. With a folder of one's own, only the libraries count."""
+    try:
+        # The tokenizer needs the last two, which transformers does not bring.
+        found = all(find_spec(name) for name in ("transformers", "sentencepiece", "google.protobuf"))
+        return found and (own_folder or bool(locate(None)))
+    except (ImportError, ShapewrightError):
+        return False
