@@ -47,7 +47,6 @@ def be_rank(monkeypatch, rank, count):
 def test_the_pretend_device_refuses_what_cuda_does(slip):
     with pretend_cuda(), pytest.raises(RuntimeError, match="pretend CUDA"):
         slip(torch.ones(4, device="cuda"))
-    gc.collect()
 
 
 def test_a_replay_is_blind_to_what_its_key_leaves_out():
@@ -59,7 +58,6 @@ def test_a_replay_is_blind_to_what_its_key_leaves_out():
 def test_no_graph_is_destroyed_by_many_keys_a_dropped_cache_or_a_failed_capture(caplog):
     with pretend_cuda():
         cache, ones = Graphs(), torch.ones(1, 1, 1, device="cuda")
-        gc.collect()
         before = COUNTS.copy()
 
         def thrice(cache, key, function):

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
+import torch
 from helpers import ROOT
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -105,7 +106,7 @@ def test_set_up_survives_interruption_and_switches_build_without_losing_the_last
     write_wheel(tmp_path / "cu130/torch", "1.0+cu130")
     bpy.ops.shapewright.set_up(build="cuda")
     assert environment.installed_build() == "cuda" and not Path(first).parents[1].exists()
-    assert "CUDA cannot be used: " in status() or "Running on CUDA" in status()
+    assert ("Running on CUDA" if torch.cuda.is_available() else "CUDA cannot be used: ") in status()
     assert ("set_up", "Switch to CPU") in buttons(bpy, panel)
 
 
