@@ -118,6 +118,24 @@ def test_loose_parts_are_found_and_bear_nothing(engine):
     assert (report.scores["pieces"], report.scores["physical"], report.loose) == (3, 0, [5, 6])
 
 
+@pytest.mark.parametrize(("degrees", "axis"), [(0.4, (1, 0)), (1, (1, 0)), (1, (0, -1)), (8, (0.6, 0.8))])
+def test_a_tilted_shape_settles_onto_its_feet(engine, chair, degrees, axis):
+    tilt = box((0, 0, 0), (1, 1, 1), np.radians(degrees) * np.array([*axis, 0])).frame
+    level, tilted = (engine.inspect(chair, pose=pose) for pose in (None, tilt))
+    assert "settled_deg" not in level.scores
+    assert tilted.scores["settled_deg"] == pytest.approx(degrees, abs=0.1)
+    for name in ("mass_kg", "tip_angle_deg", "tip_force_n"):
+        assert tilted.scores[name] == pytest.approx(level.scores[name], rel=0.01), name
+    assert tilted.marks["centre"][0] == pytest.approx(tilt[:3, :3] @ level.marks["centre"][0], abs=1e-6)
+
+
+def test_what_would_topple_or_lean_does_not_settle(engine):
+    tilt = box((0, 0, 0), (1, 1, 1), (np.radians(8), 0, 0)).frame
+    assert not engine.check([block((0, 0, 0), (0.4, 0.1, 1)).transformed(tilt)])["stands"]
+    legs = [block((-0.4, 0, 0.25), (0.05, 0.4, 0.5)), block((0.4, 0, 0.3), (0.05, 0.4, 0.4))]
+    assert not engine.check([*legs, block((0, 0, 0.52), (1, 0.5, 0.06))])["stands"]
+
+
 def test_materials_scale_as_their_constants_do(engine):
     pine, steel = (engine.check(table_meshes(0.04), name, load=0) for name in ("pine", "steel"))
     assert steel["mass_kg"] / pine["mass_kg"] == pytest.approx(7850 / 500, rel=1e-3)

@@ -35,7 +35,7 @@ class Body:
     @property
     def length(self) -> float:
         """The longest side in metres."""
-        return float(self.to_world[2, 2])
+        return float(np.linalg.norm(self.to_world[:3, 2]))
 
     @cached_property
     def mended(self) -> Mesh:
@@ -46,6 +46,18 @@ class Body:
         """`(..., 3)` points of the body, where they are in the scene."""
         return points @ self.to_world[:3, :3].T + self.to_world[:3, 3]
 
+    def turned(self, rotation: np.ndarray) -> "Body":
+        """Return the body turned by a `(4, 4)` matrix and squared up again. `to_world` undoes the turn."""
+        frame = squared_up(self.surface.transformed(rotation)) @ rotation
+        return Body(
+            self.to_world @ np.linalg.inv(frame),
+            self.surface.transformed(frame),
+            [piece.transformed(frame) for piece in self.pieces],
+            self.closed,
+            self.volume * np.linalg.det(frame),
+            frame[:3] @ [*self.centre, 1],
+        )
+
     @classmethod
     def of(cls, meshes: Sequence[Mesh], touch: float = TOUCH, gap: float = GAP) -> "Body":
         """Exact for meshes that are closed or can be mended. Otherwise the volume is from a grid."""
@@ -53,7 +65,7 @@ class Body:
         meshes = [shells.compact(mesh.vertices, mesh.triangles) for mesh in meshes if len(mesh.faces)]
         if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
             raise ShapewrightError("The mesh has a coordinate that is not a number.")
-        found = [pair for mesh in meshes if surface_area(mesh) > 0 for pair in _shells(mesh)]
+        found = shells.mended([mesh for mesh in meshes if surface_area(mesh) > 0])
         if not found:
             raise ShapewrightError("There are no faces to check.")
         parts, mended = zip(*found, strict=True)
@@ -80,17 +92,6 @@ def require_few(triangles: int) -> None:
         raise ShapewrightError(
             f"{triangles:,} triangles is over the limit of {MOST_FACES:,}. Decimate the mesh first."
         )
-
-
-def _shells(mesh: Mesh) -> list[tuple[Mesh, Mesh]]:
-    """Each shell as it is, and mended: with its holes capped, and wound one way."""
-    if mesh.closed:  # Welding could only pinch it.
-        return [(shell, shell) for shell in shells.split(mesh)]
-    mesh = shells.weld(mesh)
-    return [
-        (shell, shells.oriented(shells.capped(shell)))
-        for shell in (shells.split(mesh, by_edges=True) if len(mesh.faces) else [])
-    ]
 
 
 def _gather(parts: list[Mesh], piece: np.ndarray) -> list[Mesh]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,18 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from ..batching import batched
+from ..geometry.floor import without_floor
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
 from ..requests import Check
 from ..threads import one_blas_thread
 from . import loading, scores, worst_case
-from .body import Body
+from .body import Body, require_few
 from .elasticity import Elastic
 from .geometric import SurfelNetwork
 from .materials import GRAVITY, MATERIALS
 from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
-from .stance import Stance
+from .settling import settled
 from .surfels import surfels
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
@@ -43,9 +44,13 @@ class Report:
     """The largest piece."""
     marks: dict[str, np.ndarray]
     """`centre`, `support`, `weakest`, `loose` and `skin`; and the skin's `heat`, from 0 to 1."""
+    floors: list[int] = field(default_factory=list)
+    """The indices of the meshes in which a floor was found, and left out."""
 
     def named(self, names: Sequence[str]) -> "Report":
         """With the weakest spot's mesh in the scores, by its name or path."""
+        if self.floors:
+            self.scores["floor"] = ", ".join(names[index] for index in self.floors)
         self.scores["weakest_part"] = names[self.weakest]
         self.scores["weakest"] = (
             describe(self.scores["weakest"], names[self.weakest])
@@ -109,9 +114,14 @@ class Checker:
 
     @one_blas_thread()
     def check(self, meshes: Sequence[Mesh], request: Check, heat_points: int = 0) -> Report:
-        """Meshes in metres with Z up, as one solid. Strength is that of the largest piece."""
-        body, material = Body.of(meshes), MATERIALS[request.material]
-        stance = Stance.of(body.surface, body.centre)
+        """Meshes in metres with Z up, as one solid. Strength is that of the largest piece.
+
+        A floor among them is left out, and a shape that is tilted a little first settles onto its feet.
+        """
+        require_few(sum(len(mesh.triangles) for mesh in meshes))
+        meshes, floors = without_floor(meshes)
+        body, stance, turn = settled(Body.of(meshes))
+        material = MATERIALS[request.material]
         elastic = analysed(body, ACCURATE if request.accurate else FAST)
         geometric = self.geometric(body.mended, meanwhile=lambda: elastic.modes)
         skin, probes = elastic.mesh.skin.points, elastic.probes
@@ -139,6 +149,10 @@ class Checker:
                 "safety_factor": scores.rounded(material.strength / modulus / peak(loaded.stress), 3),
             }
         )
+        if turn:
+            figures["settled_deg"] = round(turn, 2)
+        if floors:
+            figures["floor"] = ", ".join(f"mesh {index + 1}" for index in floors)
         weakest = _hottest(skin[probes], heat[: len(probes)], highest)
         figures["weakest_at"] = body.in_world(weakest).round(4).tolist()
         figures["weakest"] = _in_words(body, weakest)
@@ -157,6 +171,7 @@ class Checker:
             *_culprits(meshes, body, marks["weakest"][0]),
             body.pieces[0].transformed(body.to_world),
             marks,
+            floors,
         )
 
     def _log_stress(self, elastic: Elastic) -> float:

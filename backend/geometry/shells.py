@@ -1,11 +1,13 @@
 """The connected shells of a mesh."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..errors import ShapewrightError
-from .mesh import Mesh, surface_area
+from .mesh import Mesh, concatenate, surface_area
 
 MOST_SHELLS = 20_000
 _LARGEST_HOLES = 0.3
@@ -13,16 +15,70 @@ _LARGEST_HOLES = 0.3
 
 def weld(mesh: Mesh, steps: int = 2**20) -> Mesh:
     """Triangles that share the vertices at which they meet, less doubled ones and those with no area left."""
+    return _without_doubles(_merged(mesh, steps))
+
+
+def _merged(mesh: Mesh, steps: int = 2**20) -> Mesh:
     cells = np.rint((mesh.vertices - mesh.bounds[0]) * (steps / mesh.extents.max())).astype(np.int64)
     _, first, index = np.unique(cells @ [1 << 42, 1 << 21, 1], return_index=True, return_inverse=True)
     faces = index[mesh.triangles]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    ranked = np.sort(faces, axis=1)
-    pairs = np.unique(ranked[:, 0] * len(first) + ranked[:, 1], return_inverse=True)[1]
-    return Mesh(
-        mesh.vertices[first],
-        faces[np.sort(np.unique(pairs * len(first) + ranked[:, 2], return_index=True)[1])],
+    return Mesh(mesh.vertices[first], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
+
+
+def _without_doubles(mesh: Mesh) -> Mesh:
+    ranked, count = np.sort(mesh.faces, axis=1), len(mesh.vertices)
+    pairs = np.unique(ranked[:, 0] * count + ranked[:, 1], return_inverse=True)[1]
+    first = np.unique(pairs * count + ranked[:, 2], return_index=True)[1]
+    return Mesh(mesh.vertices, mesh.faces[np.sort(first)])
+
+
+def mended(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
+    """Return each shell of the meshes as it is, and with its holes capped and its faces wound one way.
+
+    Files often split one solid into a mesh for each material. So what is open in each mesh is
+    joined to what is open in the others, before any hole is capped.
+    """
+    whole: list[Mesh] = []
+    fragments: list[Mesh] = []
+    for mesh in meshes:
+        # Welding a closed mesh could only pinch it.
+        for shell in split(mesh) if mesh.closed else _welded_shells(mesh):
+            (whole if shell.closed else fragments).append(shell)
+    if len(meshes) > 1 and len(fragments) > 1:
+        fragments = _welded_shells(concatenate(fragments))
+    return [(shell, shell) for shell in whole] + [(shell, oriented(capped(shell))) for shell in fragments]
+
+
+def _welded_shells(mesh: Mesh) -> list[Mesh]:
+    merged, found = _merged(mesh), []
+    for shell in split(merged, by_edges=True) if len(merged.faces) else []:
+        single = _without_doubles(shell)
+        found += [single] if single.closed else _flush_solids(shell) or [single]
+    return found
+
+
+def _flush_solids(shell: Mesh) -> list[Mesh]:
+    """Return the solids that welding fused along shared edges, or nothing if they are not closed solids.
+
+    A file lists one solid's faces before the next one's, so the faces at an edge pair up in order.
+    """
+    start, end = shell.edges.T
+    keys = np.minimum(start, end) * len(shell.vertices) + np.maximum(start, end)
+    forward, backward = (
+        rows[np.argsort(keys[rows], kind="stable")]
+        for rows in (np.flatnonzero(start < end), np.flatnonzero(start > end))
     )
+    if not np.array_equal(keys[forward], keys[backward]):
+        return []
+    following = np.roll(np.arange(len(start)).reshape(-1, 3), -1, axis=1).ravel()
+    same = np.column_stack([forward, following[backward], following[forward], backward]).reshape(-1, 2)
+    vertex = components(len(start), same)
+    vertices = np.empty((vertex.max() + 1, 3))
+    vertices[vertex] = shell.vertices[start]
+    found = split(Mesh(vertices, vertex.astype(np.int64).reshape(-1, 3)))
+    # A solid that has a face twice is a sheet with two sides.
+    sound = all(each.closed and len(weld(each).faces) == len(each.faces) for each in found)
+    return found if sound else []
 
 
 def _sharing_edges(mesh: Mesh) -> np.ndarray:
