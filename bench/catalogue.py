@@ -26,7 +26,7 @@ class Item:
         """Turned and sized as the catalogue says."""
         turn = np.eye(4)
         turn[:3, :3] = self.rotation
-        mesh = concatenate([mesh for _, mesh in read_meshes(self.model, "z")]).transformed(
+        mesh = concatenate([mesh for _, mesh in read_meshes(self.model, "z", "m")]).transformed(
             Y_UP_TO_Z_UP @ turn
         )
         return Mesh((mesh.vertices - mesh.bounds[0]) / mesh.extents.clip(1e-9) * self.size, mesh.faces)

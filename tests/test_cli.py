@@ -37,6 +37,7 @@ def test_check_goes_on_past_a_bad_file(folder, chair):
     bad, good = map(json.loads, command("check", "--json", *files, status=1).stdout.splitlines())
     assert list(bad) == ["file", "error"]
     assert good.pop("file") == str(files[1])
+    assert (good["up"], good["unit"]) == ("y", "m")
     for name in ("pieces", "stands", "tip_angle_deg", "mass_kg"):
         assert good[name] == pytest.approx(chair.scores[name], rel=0.002)
     assert (
@@ -47,7 +48,7 @@ def test_check_goes_on_past_a_bad_file(folder, chair):
 def test_fix_and_vary(folder, frail_chair, tmp_path):
     source = write(frail_chair, tmp_path / "frail").with_suffix(".json")
     assert "safety factor" in command("fix", source, "--out", tmp_path).stdout
-    command("vary", folder / "chair_parts_0003.glb", "--out", tmp_path)
+    assert "read as Y up, in m" in command("vary", folder / "chair_parts_0003.glb", "--out", tmp_path).stdout
     varied = json.loads((tmp_path / "chair_parts_0003_varied_0000.json").read_bytes())
     assert (varied["category"], varied["generator"]) == ("chair", "surface")
 

@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import time
+from copy import deepcopy
 from pathlib import Path
 
 import mujoco
@@ -18,6 +19,7 @@ from helpers import ROOT, command
 from backend.dataset import BLOCK
 from backend.files import exporting
 from backend.files.writing import glb, write, write_new
+from backend.geometry.mesh import Mesh
 from backend.requests import Generate
 
 
@@ -38,6 +40,19 @@ def test_an_stl_is_one_watertight_solid_of_the_chosen_size(engine, category):
         )
         assert solid.is_volume and solid.body_count == 1
         assert (solid.extents.max(), solid.bounds[0, 2]) == pytest.approx((120, 0), abs=1e-3)
+
+
+def test_meshes_with_split_vertices_export_as_the_same_solid(chair):
+    split = deepcopy(chair)
+    for leaf in split.root.leaves():
+        corners = leaf.mesh.vertices[leaf.mesh.triangles].reshape(-1, 3)
+        leaf.mesh = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
+    for kind, ending in (("stl", ".stl"), ("urdf", "_visual.stl")):
+        one, other = (
+            trimesh.load(io.BytesIO(exporting.files(each, kind, "a", None, "pine")[ending]), "stl")
+            for each in (chair, split)
+        )
+        assert other.volume == pytest.approx(one.volume, rel=0.01)
 
 
 def test_mujoco_loads_the_urdf_and_it_stands(shape, tmp_path):
@@ -72,7 +87,12 @@ def test_blender_reads_the_obj(shape, bpy, tmp_path):
 
 def test_structurenet_json_is_y_up_with_adjacency(chair):
     root = json.loads(exporting.structurenet(chair)[".structurenet.json"])
-    index = {child["label"]: child["id"] for child in root["children"]}
+    index = {child["label"]: place for place, child in enumerate(root["children"])}
+
+    def ids(node):
+        return [node["id"], *(number for child in node.get("children", []) for number in ids(child))]
+
+    assert ids(root) == list(range(len(chair.root.paths())))
     assert root["box"][3:6] == pytest.approx(chair.root.box.size[[0, 2, 1]])
     assert {"part_a": index["base"], "part_b": index["seat"], "type": "ADJ", "params": []} in root["edges"]
 

@@ -38,6 +38,17 @@ def test_another_shape_is_never_overwritten(engine, chair, tmp_path):
     assert (tmp_path / "chair.glb").read_bytes() == before
 
 
+@pytest.mark.parametrize("lost", [".json", ".glb"])
+def test_an_interrupted_run_goes_on_though_another_batch_rounds_otherwise(engine, chair, tmp_path, lost):
+    write(chair, tmp_path / "chair", points=50).with_suffix(lost).unlink()
+    if lost == ".json":
+        (tmp_path / "chair.ply").unlink()
+    with pytest.raises(ShapewrightError, match="holds something else"):
+        write(engine.resample(chair, Resample(["chair/back"])), tmp_path / "chair")
+    write(chair.scaled(np.full(3, 1 + 1e-6)), tmp_path / "chair", points=50)
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".glb", ".json", ".ply"]
+
+
 def test_a_shape_file_survives_a_windows_editor(chair, tmp_path):
     record = shape_json.to_json(chair)
     (tmp_path / "a.json").write_bytes(json.dumps(record, indent=1).replace("\n", "\r\n").encode("utf-8-sig"))
@@ -78,10 +89,10 @@ def test_an_obj_with_windows_line_ends_and_accents(tmp_path):
     mesh = block((0, 0, 0), (1, 1, 2))
     text = "# chaise à dossier\n" + trimesh.Trimesh(mesh.vertices, mesh.triangles).export(file_type="obj")
     (tmp_path / "a.obj").write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
-    assert score(read_meshes(tmp_path / "a.obj")) == score([mesh])
+    assert score(read_meshes(tmp_path / "a.obj", "z")) == score([mesh])
 
 
-@pytest.mark.parametrize("suffix", ["obj", "stl", "ply", "off", "glb", "fbx"])
+@pytest.mark.parametrize("suffix", ["obj", "stl", "ply", "off", "glb", "gltf", "fbx", "dae", "3mf"])
 def test_noise_is_refused(tmp_path, suffix):
     (tmp_path / f"a.{suffix}").write_bytes(np.random.default_rng(0).bytes(900))
     with pytest.raises(ShapewrightError):

@@ -88,11 +88,15 @@ def test_a_damaged_tree_is_read_or_skipped(tmp_path, tmp_path_factory, chair):
 def test_what_is_ambiguous_or_stale_is_refused(tmp_path):
     data = tmp_path / "data"
     for number in range(3):
-        save(data / f"chair/{number}.obj", seat())
+        save(data / f"chair/{number}.obj", [block((0, 0, 0), (50, 50, 50))])
     asked = ("train", "--data", data, "--work", tmp_path / "work", "--prepare-only")
-    assert "which way is up" in command(*asked, status=1).stderr
+    assert "--up" in command(*asked, status=1).stderr
     (data / "categories.toml").write_text('[chair]\nup = "z"')
-    assert "3 solids and 0 trees" in command(*asked).stdout
+    result = command(*asked, "--up", "y", "--unit", "cm")
+    assert "3 solids and 0 trees" in result.stdout and "chair: 3 read as Z up, in cm" in result.stderr
+    assert Workspace(tmp_path / "work", data).generators == ["surface"]
+    with pytest.raises(ShapewrightError, match="another --up or --unit"):
+        Workspace(tmp_path / "work", data, unit="in").solids  # noqa: B018
     with pytest.raises(ShapewrightError, match="inside the data"):
         Workspace(data / "runs", data).solids  # noqa: B018
     save(data / "chair/new.obj", seat(1))
@@ -109,14 +113,14 @@ def test_two_ranks_train_one_pack_and_list_what_they_skip(tmp_path, engine):
         save(data / f"bench/{number}.ply", table_meshes(0.05 + 0.02 * number))
         tree = exporting.structurenet(engine.generate(Generate("table", seed=number)))
         (data / f"{number}.json").write_bytes(tree[".structurenet.json"])
-    save(data / "bench/huge.stl", seat(), np.diag([1000, 1000, 1000, 1]))
+    save(data / "bench/huge.stl", seat(), np.diag([1e5, 1e5, 1e5, 1]))
     (data / "bench/noise.glb").write_bytes(b"oops")
     (data / "TERMS.txt").write_text("CC0,\r\nby me")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     asked = ["--data", data, "--work", tmp_path / "work", "--out", tmp_path / "pack", "--recipe", "rehearsal"]
     subprocess.run([*torchrun, "-m", "backend", "train", *asked], cwd=ROOT, check=True)
     skipped = (tmp_path / "work/skipped.txt").read_text()
-    assert "huge.stl: It is 900 m long" in skipped and "noise.glb: It is not a readable" in skipped
+    assert "huge.stl: It" in skipped and "--unit" in skipped and "noise.glb: It is not a readable" in skipped
     own = Engine(tmp_path / "pack")
     assert (own.pack.categories, own.pack.terms) == ({"surface": ["bench"], "parts": ["table"]}, "CC0, by me")
     assert own.generate(Generate("table", raw=True)).meshes()

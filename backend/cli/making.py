@@ -27,6 +27,7 @@ from .options import (
 )
 
 if TYPE_CHECKING:
+    from ..geometry.mesh import Mesh
     from ..shape import Shape
 
 
@@ -140,7 +141,7 @@ def vary(
     faces: Faces = Generate.faces,
     cells: Cells = Generate.cells,
     up: Up = None,
-    unit: Unit = "m",
+    unit: Unit = None,
     device: Device = "auto",
     pack: PackFolder = None,
 ) -> None:
@@ -148,15 +149,17 @@ def vary(
     from ..engine import Engine
     from ..files import reading, shape_json
 
-    engine, is_shape = Engine(pack, device), source.suffix.lower() == ".json"
-    original = (
-        shape_json.read(source) if is_shape else [mesh for _, mesh in reading.read_meshes(source, up, unit)]
-    )
+    original: Shape | list[Mesh]
+    if source.suffix.lower() == ".json":
+        original, read_as = shape_json.read(source), ""
+    else:
+        imported = reading.read(source, up, unit)
+        original, read_as = imported.without_floor(), f"; {source.name} was {imported.read_as}"
     requests = (
         Generate(category, seed=number, faces=faces, cells=cells) for number in range(seed, seed + count)
     )
-    shapes = engine.vary_many(original, requests, strength)
-    _write(((shape, out / f"{source.stem}_varied_{shape.seed:04}") for shape in shapes), 0)
+    shapes = Engine(pack, device).vary_many(original, requests, strength)
+    _write(((shape, out / f"{source.stem}_varied_{shape.seed:04}") for shape in shapes), 0, read_as)
 
 
 def fix(
@@ -176,7 +179,7 @@ def fix(
     )
 
 
-def _write(shapes: Iterable[tuple["Shape", Path]], points: int) -> None:
+def _write(shapes: Iterable[tuple["Shape", Path]], points: int, ending: str = "") -> None:
     from ..files.writing import write
 
     for shape, stem in shapes:
@@ -187,4 +190,4 @@ def _write(shapes: Iterable[tuple["Shape", Path]], points: int) -> None:
         )
         if missed := shape.provenance.get("traits_missed"):
             note += f"; no draw matched the prompt in: {', '.join(missed)}"
-        print(f"{write(shape, stem, points)}: {verdict(shape.scores)}{note}", flush=True)
+        print(f"{write(shape, stem, points)}: {verdict(shape.scores)}{note}{ending}", flush=True)

@@ -20,7 +20,11 @@ EncoderFolder = Annotated[
 ]
 Faces = Annotated[int, Option(help="For a surface: the most triangles; 0 is no limit.")]
 Cells = Annotated[int, Option(help="For a surface: how finely it is meshed, up to 256 a side.")]
-Up = Annotated[str | None, Option(help="y or z. By default y for GLB, and z for the rest.")]
-Unit = Annotated[str, Option(help="m, cm, mm or in.")]
+Up = Annotated[
+    str | None, Option(help="A mesh file's up axis: y or z. By default it is found from the file.")
+]
+Unit = Annotated[
+    str | None, Option(help="A mesh file's unit: m, cm, mm or in. By default it is found from the file.")
+]
 Data = Annotated[Path | None, Option(help="The source data. Needed until --work holds it prepared.")]
 Work = Annotated[Path, Option(help="The folder for prepared data and checkpoints.")]

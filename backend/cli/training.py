@@ -11,6 +11,8 @@ from .options import (
     Data,
     Device,
     PackFolder,
+    Unit,
+    Up,
     Work,
 )
 
@@ -34,6 +36,8 @@ def train(
     start: Annotated[
         Path | None, Option(help="A pack to start from. For finetune, the bundled one by default.")
     ] = None,
+    up: Up = None,
+    unit: Unit = None,
     device: Device = "auto",
 ) -> None:
     """Train a model pack. The same command goes on from its last checkpoint."""
@@ -42,7 +46,7 @@ def train(
     from ..training.recipes import default_recipe
     from ..training.workspace import Workspace
 
-    workspace, chosen = Workspace(work, data), devices.choose(device)
+    workspace, chosen = Workspace(work, data, up, unit), devices.choose(device)
     if prepare_only:
         solids = len(workspace.solids.solids) if "surface" in workspace.generators else 0
         trees = len(workspace.trees.category) if "parts" in workspace.generators else 0

@@ -1,5 +1,6 @@
 """A shape in other programs' formats. Each gives its files' contents, by the ending of their names."""
 
+import itertools
 import json
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -11,13 +12,14 @@ import trimesh
 from ..checks.body import Body
 from ..checks.materials import MATERIALS
 from ..errors import ShapewrightError
-from ..geometry import solids
+from ..geometry import shells, solids
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
 from ..parts.joinery import Boxes
 from ..requests import require_export
 from ..shape import Part, Shape
-from .reading import Y_UP_TO_Z_UP
+from .marks import mark
+from .mesh_file import Y_UP_TO_Z_UP
 from .writing import glb
 
 Files = dict[str, bytes]
@@ -43,7 +45,7 @@ def files(shape: Shape, kind: str, name: str, longest: float | None, material: s
 
 def obj(shape: Shape, name: str) -> Files:
     """Y up, as Blender reads it: an object per part, with its quads, UVs and material."""
-    lines, materials, vertices, corners = [f"mtllib {name}.mtl"], {}, 1, 1
+    lines, materials, vertices, corners = [f"# {mark('y', 'm')}", f"mtllib {name}.mtl"], {}, 1, 1
     parts = shape.root.paths()
     for path, placed in zip(shape.mesh_paths(), shape.meshes(), strict=True):
         mesh, material = placed.transformed(Y_UP_TO_Z_UP.T), shape.material(path, parts[path])
@@ -68,7 +70,7 @@ def obj(shape: Shape, name: str) -> Files:
 
 def stl(shape: Shape, longest: float | None) -> Files:
     """One watertight solid in millimetres, Z up: at real size, or with this longest side."""
-    meshes, length = shape.meshes(), shape.root.box.size.max()
+    meshes, length = _closed_meshes(shape), shape.root.box.size.max()
     for growth in (0, 1e-4, _WELD):
         pieces = solids.union([_grown(mesh, growth * length) for mesh in meshes]) or []
         if len(pieces) == 1:
@@ -79,8 +81,20 @@ def stl(shape: Shape, longest: float | None) -> Files:
                 ((whole.vertices - [0, 0, whole.bounds[0, 2]]) * scale).astype(np.float32), whole.faces
             )
             if solid.is_watertight:
-                return {".stl": trimesh.exchange.stl.export_stl(solid)}
+                return {".stl": _marked_stl(solid, "mm")}
     raise ShapewrightError("The shape's parts do not make one solid. Fix it, or resample the loose part.")
+
+
+def _closed_meshes(shape: Shape) -> list[Mesh]:
+    """Return the shape's meshes, welded where they are open. A trip through glTF splits their vertices."""
+    meshes = shape.meshes()
+    split = [mesh for mesh in meshes if not mesh.closed]
+    return [mesh for mesh in meshes if mesh.closed] + [mended for _, mended in shells.mended(split)]
+
+
+def _marked_stl(solid: trimesh.Trimesh, unit: str) -> bytes:
+    """Return a binary STL file whose header states its up axis and its unit."""
+    return mark("z", unit).encode().ljust(80) + trimesh.exchange.stl.export_stl(solid)[80:]
 
 
 def _grown(mesh: Mesh, distance: float) -> Mesh:
@@ -96,12 +110,12 @@ def urdf(shape: Shape, name: str, material: str) -> Files:
     solid = trimesh.Trimesh(whole.vertices, whole.faces, process=False)
     solid.density = MATERIALS[material].density
     hulls = [
-        hull for mesh in shape.meshes() for hull in _hulls(mesh, 1 if shape.root.children else _HULL_CELLS)
+        hull
+        for mesh in _closed_meshes(shape)
+        for hull in _hulls(mesh, 1 if shape.root.children else _HULL_CELLS)
     ]
     files = {
-        f"_{label}.stl": trimesh.exchange.stl.export_stl(
-            trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-        )
+        f"_{label}.stl": _marked_stl(trimesh.Trimesh(mesh.vertices, mesh.faces, process=False), "m")
         for label, mesh in [("visual", whole), *enumerate(hulls)]
     }
 
@@ -152,15 +166,19 @@ def _hulls(mesh: Mesh, cells: int) -> list[Mesh]:
 
 
 def structurenet(shape: Shape) -> Files:
-    """The tree of boxes, Y up, with adjacency between siblings."""
+    """The tree of boxes, Y up, with adjacency between siblings.
 
-    def node(part: Part, number: int) -> dict[str, Any]:
+    Each node's `id` is unique in the file. An edge names two children by their places in `children`.
+    """
+    ids = itertools.count()
+
+    def node(part: Part) -> dict[str, Any]:
         box: Box = part.box.transformed(Y_UP_TO_Z_UP.T).upright()
-        record: dict[str, Any] = {"id": number, "label": part.label, "box": box.numbers}
+        record: dict[str, Any] = {"id": next(ids), "label": part.label, "box": box.numbers}
         if part.children:
             owner = np.array([index for index, child in enumerate(part.children) for _ in child.leaves()])
             touching = owner[np.argwhere(Boxes([leaf.box for leaf in part.leaves()]).overlapping(0.003))]
-            record["children"] = [node(child, index) for index, child in enumerate(part.children)]
+            record["children"] = [node(child) for child in part.children]
             record["edges"] = [
                 {"part_a": a, "part_b": b, "type": "ADJ", "params": []}
                 for a, b in np.unique(touching, axis=0).tolist()
@@ -168,4 +186,4 @@ def structurenet(shape: Shape) -> Files:
             ]
         return record
 
-    return {".structurenet.json": json.dumps(node(shape.root, 0)).encode()}
+    return {".structurenet.json": json.dumps(node(shape.root)).encode()}

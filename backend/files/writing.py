@@ -2,6 +2,7 @@
 
 import io
 import json
+import struct
 from functools import cache
 from pathlib import Path
 
@@ -18,8 +19,8 @@ from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface, sur
 from ..geometry.solids import volume_and_centre
 from ..shape import Shape
 from ..threads import one_blas_thread
-from . import shape_json
-from .reading import Y_UP_TO_Z_UP
+from . import gltf, shape_json
+from .mesh_file import Y_UP_TO_Z_UP
 
 _SHARP_DEGREES = 40
 _SAME_SURFACE = 0.005
@@ -28,13 +29,20 @@ _SAME_SURFACE = 0.005
 def write(shape: Shape, stem: Path, points: int = 0) -> Path:
     """Write `STEM.glb`, `STEM.json` and, with `points`, `STEM.ply`. Returns the GLB's path.
 
-    Files of another shape are never replaced; the same shape again is harmless.
+    Files of another shape are never replaced; the same shape again is harmless, and adds whichever
+    files an interrupted run did not write. The JSON comes first, since it tells best which shape is there.
     """
-    makers = {".glb": lambda: glb(shape), ".json": lambda: json.dumps(shape_json.to_json(shape)).encode()}
-    if _holds(Path(f"{stem}.json"), shape):
-        makers = {suffix: make for suffix, make in makers.items() if not Path(f"{stem}{suffix}").exists()}
+    makers = {".json": lambda: json.dumps(shape_json.to_json(shape)).encode(), ".glb": lambda: glb(shape)}
     if points:
         makers[".ply"] = lambda: point_cloud(shape, points)
+    if _holds(Path(f"{stem}.json"), shape):
+        del makers[".json"]
+        if Path(f"{stem}.glb").exists():
+            del makers[".glb"]
+        if points and _has_points(Path(f"{stem}.ply"), points):
+            del makers[".ply"]
+    elif _shows(Path(f"{stem}.glb"), shape):
+        del makers[".glb"]
     write_new({Path(f"{stem}{suffix}"): make() for suffix, make in makers.items()})
     return Path(f"{stem}.glb")
 
@@ -50,11 +58,39 @@ def _holds(path: Path, shape: Shape) -> bool:
     if shape.root.children or shape.provenance.keys() & {"varied", "blend"} or not old.meshes():
         return not differs(old.root, shape.root)
     # Simplifying a surface turns the least difference into other triangles.
-    return np.allclose(_measures(old), _measures(shape), rtol=_SAME_SURFACE, atol=0)
+    return _alike(concatenate(old.meshes()), concatenate(shape.meshes()))
 
 
-def _measures(shape: Shape) -> list[float]:
-    mesh = concatenate(shape.meshes())
+def _shows(path: Path, shape: Shape) -> bool:
+    """Return whether a GLB file has this shape's seed, materials and parts, to rounding."""
+
+    def contents(data: bytes) -> tuple[object, list[Mesh]]:
+        document, named = gltf.unpack(data)[0], gltf.read(data, path.parent).meshes
+        seed = document["scenes"][0]["extras"]["shapewright"]["seed"]
+        return (seed, document["materials"], [name for name, _ in named]), [mesh for _, mesh in named]
+
+    try:
+        (old, old_meshes), (new, new_meshes) = contents(path.read_bytes()), contents(glb(shape))
+    except (OSError, ShapewrightError, LookupError, TypeError, ValueError, struct.error):
+        return False
+    near = _SAME_SURFACE * shape.root.box.size.max()
+    return old == new and all(
+        _alike(one, other) and np.allclose(one.bounds, other.bounds, rtol=0, atol=near)
+        for one, other in zip(old_meshes, new_meshes, strict=True)
+    )
+
+
+def _has_points(path: Path, points: int) -> bool:
+    """Return whether a file is one of our point clouds, with this many points."""
+    header = path.read_bytes().partition(b"end_header")[0] if path.exists() else b""
+    return b"element vertex %d\n" % points in header and b" part\n" in header
+
+
+def _alike(one: Mesh, other: Mesh) -> bool:
+    return np.allclose(_measures(one), _measures(other), rtol=_SAME_SURFACE, atol=0)
+
+
+def _measures(mesh: Mesh) -> list[float]:
     volume, centre = volume_and_centre(mesh)
     return [volume, surface_area(mesh), *mesh.extents, *(centre - mesh.bounds[0])]
 

@@ -20,11 +20,11 @@ class Category:
     turn: int | None = None
     open_front: bool = False
     up: str | None = None
-    unit: str = "m"
+    unit: str | None = None
     stands: bool = True
 
     def __post_init__(self) -> None:
-        require_among("unit", self.unit, list(UNITS))
+        require_among("unit", self.unit or "m", list(UNITS))
         require_among("up axis", str(self.up or "z").lower(), ("y", "z"))
         for numbers in (self.size or self.spread, self.spread):
             if np.shape(numbers) != (3,) or min(numbers) <= 0:
@@ -48,7 +48,7 @@ class Category:
     def metres_per_unit(self, extents: np.ndarray) -> float:
         """The likeliest scale for a shape with this width, depth and height."""
         if self.size is None:
-            return UNITS[self.unit]
+            return UNITS[self.unit or "m"]
         ratios = np.log(np.array(self.size) / extents)
         return float(np.exp(np.average(ratios, weights=np.array(self.spread) ** -2)))
 
@@ -61,7 +61,7 @@ class Category:
         scale = self.metres_per_unit(high - low)
         if not SIZES[0] <= (longest := scale * (high - low).max()) <= SIZES[1]:
             raise ShapewrightError(
-                f"It is {longest:.3g} m long. Give its unit, or its size, in categories.toml."
+                f"It is {longest:.3g} m long. Give --unit, or its unit or size in categories.toml."
             )
         matrix = np.eye(4)
         matrix[:3] = scale * np.column_stack([turn, -np.append((low + high)[:2] / 2, low[2])])

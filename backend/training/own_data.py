@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ShapewrightError
-from ..files import shape_json
+from ..files import reading, shape_json
 from ..files.reading import SUFFIXES, Y_UP_TO_Z_UP, read_meshes
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh, concatenate
@@ -51,15 +51,19 @@ class Model:
     mesh: Mesh | None
     tree: Part | None
     """If its parts are known. A leaf has a code if a loft fits its mesh."""
+    read_as: str = ""
+    """For a mesh file, the up axis and the unit that were used, in words."""
 
 
 class OwnData:
     """Files that cannot be used are listed in `skipped`, and left out."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, up: str | None = None, unit: str | None = None) -> None:
+        """`up` and `unit` are for the mesh files of which `categories.toml` does not say them."""
         if not folder.is_dir():
             raise ShapewrightError(f"{folder} is not a folder.")
         self.folder, self._facts = folder, read_categories(folder / "categories.toml")
+        self._up, self._unit = up, unit
         self._meshes: list[Path] = []
         self._trees: list[Path] = []
         self.skipped: list[str] = []
@@ -68,13 +72,6 @@ class OwnData:
             raise ShapewrightError(
                 f"{folder} holds no mesh ({', '.join(SUFFIXES)}) and no tree of parts (.json)."
             )
-        for path in self._meshes:
-            name = self._category(path)
-            if path.suffix.lower() == ".obj" and not self._in_shapenet(path) and not self.facts(name).up:
-                raise ShapewrightError(
-                    f"An OBJ file such as {path} does not say which way is up. Write [{name}] and under it "
-                    f'up = "y" or up = "z" in {folder / "categories.toml"}. Blender exports with Y up.'
-                )
 
     def facts(self, category: str) -> Category:
         """What the folder's `categories.toml` says."""
@@ -137,10 +134,14 @@ class OwnData:
             facts = replace(facts.unitless(name), up="y", turn=_SHAPENET_TURNS[path.name])
         elif path.suffix.lower() == ".off" and path.parent.name in ("train", "test"):  # ModelNet
             facts = facts.unitless(name, turned=True)
-        if not (meshes := [mesh for _, mesh in read_meshes(path, facts.up)]):
-            raise ShapewrightError("It has no faces.")
-        mesh = concatenate(meshes)
-        return Model(path, name, facts, test, mesh.transformed(facts.placement(mesh.vertices)), None)
+            facts = replace(facts, up=facts.up or self._up or "z")
+        imported = reading.read(path, facts.up or self._up, "m" if facts.size else facts.unit or self._unit)
+        mesh = concatenate(imported.without_floor())
+        mesh = mesh.transformed(replace(facts, unit="m").placement(mesh.vertices))
+        read_as = (
+            f"read as {imported.up.upper()} up, at the category's size" if facts.size else imported.read_as
+        )
+        return Model(path, name, facts, test, mesh, None, read_as)
 
     def _tree(self, path: Path, test: bool) -> Model:
         record = json.loads(path.read_bytes())
@@ -188,7 +189,7 @@ def _part(node: dict[str, Any], objs: Path) -> Part:
         mesh = mesh.transformed(np.reshape(node["mesh"]["matrix"], (4, 4)))
     elif "objs" in node:
         files = [objs / f"{Path(name).name}.obj" for name in node["objs"]]
-        mesh = concatenate([mesh for file in files for _, mesh in read_meshes(file, "y")])
+        mesh = concatenate([mesh for file in files for _, mesh in read_meshes(file, "y", "m")])
     else:
         return Part(label, Box.from_numbers(node["box"]).transformed(Y_UP_TO_Z_UP))
     return Part(label, Box.around(mesh.vertices), mesh=mesh)

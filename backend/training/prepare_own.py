@@ -24,13 +24,18 @@ _FEWEST = 3
 def own_solids(data: OwnData) -> SolidCache | None:
     """None if no category has enough usable meshes."""
     groups: dict[str, list[Row]] = {}
+    frames = Counter[tuple[str, str]]()
     for model in data.solids():
         assert isinstance(model.mesh, Mesh)
         try:
             row = solid_row(model.mesh, model.test, model.facts)
             groups.setdefault(model.category, []).append(row)
+            frames[model.category, model.read_as] += 1
         except ShapewrightError as error:
             data.skip(model.path, str(error))
+    for (name, read_as), count in sorted(frames.items()):
+        if read_as:
+            log.info("%s: %d %s", name, count, read_as)
     kept = _with_enough(
         data, "meshes", (name for name, rows in groups.items() for row in rows if not row.test)
     )

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from safetensors.numpy import load_file, save
 
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from .categories import read_categories
+from .categories import Category, read_categories
 from .solid_cache import SolidCache
 from .tree_cache import TreeCache
 
@@ -25,8 +26,13 @@ _CACHES = {"surface": "solids", "parts": "trees"}
 class Workspace:
     """Once it is prepared, `data` is not needed. Of several processes, the first prepares for all."""
 
-    def __init__(self, folder: Path, data: Path | None) -> None:
+    def __init__(
+        self, folder: Path, data: Path | None, up: str | None = None, unit: str | None = None
+    ) -> None:
+        """`up` and `unit` are for the mesh files of which `categories.toml` does not say them."""
+        Category(up=up, unit=unit)  # Refuses an unknown one.
         self.folder, self._data = folder, data
+        self._frame = {key: value.lower() for key, value in (("up", up), ("unit", unit)) if value}
 
     @property
     def data(self) -> Path:
@@ -46,9 +52,15 @@ class Workspace:
         now = _described(self._data)
         if now["own"]:
             self.require_apart(self.folder)
-        before = json.loads(path.read_bytes())["files"] if path.exists() else None
-        if before != now["files"] and any(self._path(name).exists() for name in _CACHES.values()):
-            raise ShapewrightError(f"{self.folder} was prepared from other data. Choose a new --work folder.")
+        before = json.loads(path.read_bytes()) if path.exists() else {"files": None}
+        now["frame"] = self._frame
+        if any(self._path(name).exists() for name in _CACHES.values()):
+            now["frame"] = before.get("frame", {})
+            if before["files"] != now["files"] or not self._frame.items() <= now["frame"].items():
+                raise ShapewrightError(
+                    f"{self.folder} was prepared from other data, or with another --up or --unit. "
+                    "Choose a new --work folder."
+                )
         write_atomically(path, json.dumps(now).encode())
         return now
 
@@ -113,10 +125,11 @@ class Workspace:
         from .own_data import OwnData
         from .prepare_own import own_solids, own_trees
 
-        data = OwnData(self.data)
+        data = OwnData(self.data, **self._frame)
         caches = {"solids": own_solids(data), "trees": own_trees(data)}
         if not any(caches.values()):
-            raise ShapewrightError(f"No category in {self.data} has enough usable shapes.")
+            first = "".join(f" {line}" for line in data.skipped[:1])
+            raise ShapewrightError(f"No category in {self.data} has enough usable shapes.{first}")
         for name, cache in caches.items():
             if cache:
                 cache.save(self._path(name))
@@ -132,9 +145,11 @@ def _described(data: Path | None) -> dict[str, Any]:
         for path in data.rglob("[!.]*.*")
         if path.is_file() and path != terms
     ]
+    # A unit that is not given counts as metres here, as it does in the work folders of version 0.1.0.
+    told = {name: replace(each, unit=each.unit or "m") for name, each in facts.items()}
     return {
         "own": True,
         "terms": " ".join(terms.read_text("utf-8-sig", "replace").split()) if terms.exists() else _OWN_TERMS,
         "need_not_stand": [name for name, each in facts.items() if not each.stands],
-        "files": zlib.crc32(json.dumps([sorted(files), repr(facts)]).encode()),
+        "files": zlib.crc32(json.dumps([sorted(files), repr(told)]).encode()),
     }
