@@ -10,6 +10,11 @@ from ..errors import ShapewrightError
 
 SIDE = 224
 MOST_PIXELS = 150_000_000
+_FAINTEST = 8
+"""Of 255. A picture with less contrast than this is blank."""
+_BRIGHTEST = 170
+"""Of 255. A cut-out is darkened to this mean if it would hardly show on white."""
+_PALE = 215
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "TGA")
 
 
@@ -24,7 +29,7 @@ def read(path: Path) -> Image.Image:
             if picture.width * picture.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             picture.draft(None, (4 * SIDE, 4 * SIDE))
-            return squared(ImageOps.exif_transpose(picture))
+            return squared(ImageOps.exif_transpose(picture), str(path))
         except Image.DecompressionBombError as error:
             raise ShapewrightError(
                 f"{path} has over {MOST_PIXELS // 10**6} megapixels. Scale it down first."
@@ -35,7 +40,7 @@ def read(path: Path) -> Image.Image:
             ) from error
 
 
-def squared(picture: Image.Image) -> Image.Image:
+def squared(picture: Image.Image, name: str = "The picture") -> Image.Image:
     """On white, and padded to a square, since stretching would change the shape's proportions."""
     if picture.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to 8.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
@@ -46,6 +51,13 @@ def squared(picture: Image.Image) -> Image.Image:
     picture = picture.resize(
         [max(round(SIDE * side / max(picture.size)), 1) for side in picture.size], reducing_gap=3
     )
+    pixels = np.array(picture, float)
+    colour, alpha = pixels[..., :3], pixels[..., 3] / 255
+    if alpha.min() < 0.5 < alpha.max() and (mean := np.average(colour.mean(axis=2), weights=alpha)) > _PALE:
+        colour *= _BRIGHTEST / mean
+        picture = Image.fromarray(pixels.astype(np.uint8))
+    if np.ptp((255 - colour) * alpha[..., None], axis=(0, 1)).max() < _FAINTEST:
+        raise ShapewrightError(f"{name} is blank: it is transparent, or of one colour.")
     ground = Image.new("RGB", (SIDE, SIDE), "white")
     ground.paste(picture, ((SIDE - picture.width) // 2, (SIDE - picture.height) // 2), picture)
     return ground
