@@ -19,7 +19,7 @@ from .marks import Convention, Trust
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _AXES = {"y": 1, "z": 2}
 _POINTS, _CELLS = 20_000, 16
-_SURE_OF_AXIS, _SURE_OF_DEFAULT, _SURE_OF_UNIT = 3.0, 1.0, 3.0
+_SURE_OF_AXIS, _SURE_OF_DEFAULT, _SURE_OF_UNIT = 3.5, 1.2, 3.0
 """The log odds that a reading needs against the next likeliest."""
 _ON_ZERO_ODDS = 2.5
 """The log odds for an axis along which the shape rests on the origin."""
@@ -193,7 +193,7 @@ def _plausible_axes(figure: Figure, usual: Convention) -> list[str]:
     (other,) = set(_AXES) - {usual.up}
     on_zero = int(figure.rests_on_zero(usual.up)) - int(figure.rests_on_zero(other))
     as_default = usual.trust is Trust.DEFAULT and figure.longest <= _BELIEVABLE[1]
-    if as_default and on_zero > 0:
+    if as_default and usual.odds and on_zero > 0:
         return [usual.up]
     odds = figure.readings[usual.up].upright - figure.readings[other].upright
     odds += usual.odds + _ON_ZERO_ODDS * on_zero

@@ -19,7 +19,7 @@ _UNMARKED_OBJ = re.compile(
 )
 """How version 0.1.0 starts an OBJ file."""
 _BLENDER = re.compile(rb"(?:# |comment Created (?:in|by) |(?:solid )?Exported from )Blender")
-_MARKED_ODDS = 2.5
+_MARKED_ODDS = 3.0
 
 
 class Trust(Enum):
@@ -44,8 +44,8 @@ class Convention:
     metres_per_unit: float = 1.0
     printable: bool = False
     """Whether the format is used for 3D printing, so that the shape may be a miniature."""
-    odds: float = 0.5
-    """The log odds that the axis is `up`, before the shape is looked at."""
+    odds: float = 0.0
+    """The log odds that the axis is `up`, before the shape is looked at. Only a mark gives any."""
 
 
 def mark(up: str, unit: str) -> str:
