@@ -1,7 +1,6 @@
 """Each action as a job: what to ask the worker, and what to do to the scene with its answer."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -10,7 +9,9 @@ from bpy.types import Object
 from . import building, checking, pictures, stored
 from .arrivals import Arrivals
 from .errors import ShapewrightError
+from .resampling import Resampling, show
 from .runner import Job, Objects, run
+from .snapshots import Snapshot
 
 MOST_SHAPES = 1000
 MOST_VARIANTS = 32
@@ -31,7 +32,7 @@ def vary(
         raise ShapewrightError("Select one shape to vary, or the objects of one piece of furniture.")
     ((holder, members),) = found.items()
     source = (
-        {"shape": stored.read_shape(holder)}
+        {"shape": Snapshot(holder).record()}
         if stored.SHAPE in holder
         else {"meshes": checking.in_metres(members)[1]}
     )
@@ -51,89 +52,66 @@ def _new_shapes(title: str, request: dict[str, Any], count: int, seed: int, opti
     )
 
 
-def resample(objects: Iterable[Object], seed: int = 0, variants: int = 1, **options: Any) -> Job:
+def resample(
+    objects: Iterable[Object], seed: int = 0, variants: int = 1, replace_edited: bool = False, **options: Any
+) -> Job:
     """New versions of these parts. Of several variants the first is shown, and all are kept on the root."""
-    chosen = list(objects)
-
-    def asked(parts: dict[str, Object]) -> list[dict[str, Any]]:
-        paths = (
-            []
-            if options.get("below_depth") is not None
-            else [path for path, obj in parts.items() if obj in chosen]
-        )
-        return [options | {"paths": paths, "seed": each} for each in _seeds(seed, variants, MOST_VARIANTS)]
-
-    return _new_parts("Resampling", "resample", chosen, variants, asked)
+    chosen, seeds = list(objects), _seeds(seed, variants, MOST_VARIANTS)
+    plans = [Resampling(root, chosen, options.get("below_depth"), replace_edited) for root in _roots(chosen)]
+    return _new_parts("Resampling", "resample", plans, [options | {"seed": each} for each in seeds])
 
 
 def fix(objects: Iterable[Object], seed: int = 0, **check: Any) -> Job:
     """Resample the weakest part of each of these shapes until its score improves."""
-    return _new_parts("Fixing", "fix", list(objects), 1, lambda _: [{"seed": seed, "check": check}])
+    plans = [Resampling(root, [], depth=1) for root in _roots(objects)]
+    return _new_parts("Fixing", "fix", plans, [{"seed": seed, "check": check}])
 
 
-def _new_parts(
-    title: str,
-    action: str,
-    chosen: list[Object],
-    variants: int,
-    asked: Callable[[dict[str, Object]], list[dict[str, Any]]],
-) -> Job:
-    bpy.context.view_layer.update()
-    roots = stored.roots_of(chosen)
-    if not roots:
+def _roots(objects: Iterable[Object]) -> Objects:
+    if not (roots := stored.roots_of(objects)):
         raise ShapewrightError("Select a part of a generated shape first.")
-    requests = []
-    for root in roots:
-        if root.library or root.override_library:
-            raise ShapewrightError(f"{root.name} is linked from another file. Append it, or make it local.")
-        parts = stored.parts_of(root)
-        locked = [path for path, obj in parts.items() if obj.get(stored.LOCKED)]
-        common = {
-            "action": action,
-            "shape": stored.read_shape(root),
-            "pose": stored.flat(stored.to_metres(root)),
-        }
-        requests += [common | {"options": options | {"locked": locked}} for options in asked(parts)]
-    identities = [root.session_uid for root in roots]
+    return roots
+
+
+def _new_parts(title: str, action: str, plans: list[Resampling], variants: list[dict[str, Any]]) -> Job:
+    requests = [request for plan in plans for request in plan.requests(action, variants)]
+    notes: list[str] = []
 
     def apply(results: list[dict[str, Any]]) -> Objects:
-        batches = {
-            stored.find(uid): results[index * variants : (index + 1) * variants]
-            for index, uid in enumerate(identities)
-        }
-        for root, shapes in batches.items():
-            building.targets_of(root, shapes[0])  # Refuse before anything has changed.
-        replaced = []
-        for root, shapes in batches.items():
-            replaced += building.replace_parts(root, shapes[0])
-            keep_variant(root)
-            if variants > 1:
-                root[stored.VARIANTS], root[stored.VARIANT] = json.dumps({"shapes": shapes}), [0, variants]
+        count = len(variants)
+        batches = {plan: results[index * count : (index + 1) * count] for index, plan in enumerate(plans)}
+        for plan, shapes in batches.items():
+            plan.require_applicable(shapes)  # Refuse before anything has changed.
+        replaced = [obj for plan, shapes in batches.items() for obj in plan.apply(shapes, notes)]
         building.select(replaced)
         return replaced
 
-    return Job(title, requests, apply)
+    return Job(title, requests, apply, notes=notes)
 
 
-def show_variant(root: Object, index: int) -> Objects:
+def variant(root: Object, index: int) -> Job:
     """Swap in one of the variants from the last resampling. The index wraps around."""
     if stored.VARIANTS not in root:
         raise ShapewrightError(f"{root.name} has no variants. Resample it with more than one.")
     shapes = stored.load(root, stored.VARIANTS).get("shapes")
     if not shapes or not isinstance(shapes, list):
         raise ShapewrightError(f"The variants of {root.name} are damaged.")
+    notes: list[str] = []
+
+    def apply(results: list[dict[str, Any]]) -> Objects:
+        if replaced := show(root, results[0], notes):
+            root[stored.VARIANT] = [index % len(shapes), len(shapes)]
+            building.select(replaced)
+        return replaced
+
     # The worker refuses what has been tampered with, such as a mesh that would crash Blender.
     request = {"action": "verify", "shape": shapes[index % len(shapes)], "options": {}}
-    replaced = run(Job("Showing", [request], lambda results: building.replace_parts(root, results[0])))
-    root[stored.VARIANT] = [index % len(shapes), len(shapes)]
-    building.select(replaced)
-    return replaced
+    return Job("Showing", [request], apply, notes=notes)
 
 
-def keep_variant(root: Object) -> None:
-    """Keep the variant that is shown, and forget the others."""
-    for key in (stored.VARIANTS, stored.VARIANT):
-        root.pop(key, None)
+def show_variant(root: Object, index: int) -> Objects:
+    """Show a variant, and return its objects. Parts that have been locked or taken over since then stay."""
+    return run(variant(root, index))
 
 
 def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
@@ -143,7 +121,7 @@ def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
         raise ShapewrightError(f"Select two shapes to blend, not {len(roots)}.")
     request = {
         "action": "blend",
-        "shapes": [stored.read_shape(root) for root in roots],
+        "shapes": [Snapshot(root).record() for root in roots],
         "options": {"share": share, "seed": seed},
     }
     return Arrivals("Blending", request)

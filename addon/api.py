@@ -6,11 +6,13 @@ from pathlib import Path
 from bpy.types import Collection, Object
 
 from . import actions, checking, files, runner
-from .actions import keep_variant, show_variant
+from .actions import show_variant
 from .errors import ShapewrightError
 from .files import save_for_training
 from .furnishing import fit, mark_asset
-from .stored import parts_of, root_of
+from .ownership import parts_of
+from .resampling import keep_variant
+from .stored import root_of
 
 __all__ = [
     "ShapewrightError",
@@ -50,7 +52,10 @@ def generate(
 
 
 def resample(parts: Iterable[Object], *, seed: int = 0, variants: int = 1, **options: object) -> list[Object]:
-    """The parts' new objects. `options` are `strength`, `prompt`, `shape_only`, `below_depth` and `raw`."""
+    """The parts' new objects.
+
+    `options` are `strength`, `prompt`, `shape_only`, `below_depth`, `raw` and `replace_edited`.
+    """
     return runner.run(actions.resample(parts, seed, variants, **options))
 
 
@@ -68,7 +73,7 @@ def vary(
 
 def check(objects: Iterable[Object] | Collection, material: str = "pine", **options: object) -> list[Object]:
     """The objects that now hold fresh scores. `options` are `load` and `accurate`."""
-    chosen = objects.all_objects if isinstance(objects, Collection) else objects
+    chosen = checking.contents(objects) if isinstance(objects, Collection) else objects
     return runner.run(checking.check(chosen, material=material, **options))
 
 
@@ -82,9 +87,19 @@ def load(path: str | Path) -> Object:
     return runner.run(files.load(path))[0]
 
 
-def export(shape: Object, path: str | Path, *, longest: float | None = None, material: str = "pine") -> None:
-    """Write .blend, .stl (`longest` side in millimetres), .urdf (of a `material`) or StructureNet's .json."""
+def export(
+    shape: Object | Sequence[Object],
+    path: str | Path,
+    *,
+    longest: float | None = None,
+    material: str = "pine",
+) -> None:
+    """Write .blend, .stl (`longest` side in millimetres), .urdf (of a `material`) or StructureNet's .json.
+
+    For all but .blend, `shape` may also be the user's own objects, which are written as one body.
+    """
+    objects = [shape] if isinstance(shape, Object) else list(shape)
     if files.ending(path) == "blend":
-        files.export_blend(shape, path)
+        files.export_blend(next(iter(objects), None), path)
     else:
-        runner.run(files.export(shape, path, longest=longest, material=material))
+        runner.run(files.export(objects, path, longest=longest, material=material))

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 from mathutils import Vector
 
-from . import building, stored
+from . import building, ownership, stored, styling
 from .errors import ShapewrightError
 from .runner import Job, Objects
 
@@ -25,6 +25,7 @@ class Arrivals(Job):
     """From the panel they appear one by one, and those that have come stay. A script gets all or none."""
 
     def __init__(self, title: str, request: dict[str, Any], count: int = 1) -> None:
+        building.require_editable_collection()
         super().__init__(title, [request], self._select_all, count)
         self._placed: list[int] = []
         self._origin, self._columns = bpy.context.scene.cursor.location.copy(), math.ceil(math.sqrt(count))
@@ -93,8 +94,27 @@ def is_candidate(root: Object | None) -> bool:
     )
 
 
-def keep_only(kept: list[Object]) -> None:
-    """Delete the other shapes of the last batch."""
+def keep_only(kept: list[Object]) -> list[Object]:
+    """Delete the other shapes of the last batch, but for those that the user has worked on. Return those."""
     if not any(map(is_candidate, kept)):
         raise ShapewrightError("Select the shapes to keep, of those that were generated last.")
-    building.remove([obj for obj in bpy.data.objects if obj.session_uid in _candidates and obj not in kept])
+    children = stored.children_by_parent()
+    others = [
+        obj
+        for obj in bpy.data.objects
+        if obj.session_uid in _candidates and obj not in kept and stored.root_of(obj) == obj
+    ]
+    parts = [part for root in others for part in ownership.tree(root, children).values() if part.native]
+    worked_on = {*ownership.takeovers(parts), *filter(styling.has_own_materials, parts)}
+    spared = {stored.root_of(part.obj) for part in worked_on} | {
+        root for root in others if _is_put_aside(root, kept)
+    }
+    building.remove([root for root in others if root not in spared])
+    return [root for root in others if root in spared]
+
+
+def _is_put_aside(root: Object, kept: list[Object]) -> bool:
+    """Say whether a shape is in another scene, or in an asset or instance apart from the kept ones."""
+    return tuple(root.users_scene) != (bpy.context.scene,) or any(
+        ownership.is_in_use(each) and set(each.all_objects).isdisjoint(kept) for each in root.users_collection
+    )

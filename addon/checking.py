@@ -6,9 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object
-from mathutils import Matrix
 
-from . import meshes, overlay, scores, stored
+from . import meshes, overlay, ownership, scores, stored
 from .errors import ShapewrightError
 from .runner import Job, Objects
 
@@ -16,12 +15,17 @@ from .runner import Job, Objects
 def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
     """Each generated shape among the objects, and all the others as one body: their `scores.members`.
 
-    An empty stands for its children, as the root of an imported model does.
+    An empty stands for its visible children, as the root of an imported model does.
     """
     objects = list(objects)
-    found = {root: stored.parts_of(root) for root in stored.roots_of(objects)}
+    found = {root: ownership.body_of(root) for root in stored.roots_of(objects)}
     others = [obj for obj in objects if stored.root_of(obj) is None and obj.type not in ("CAMERA", "LIGHT")]
-    others += [child for obj in others if obj.type == "EMPTY" for child in obj.children_recursive]
+    others += ownership.shown(
+        child for obj in others if obj.type == "EMPTY" for child in obj.children_recursive
+    )
+    parts = [obj for body in found.values() for obj in body.values()]
+    solid = set(ownership.without_cutters(others + parts))
+    others = [obj for obj in others if obj in solid]
     if others:
         found[others[0]] = {"" if obj == others[0] else obj.name: obj for obj in others}
     return found
@@ -29,14 +33,19 @@ def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
 
 def in_metres(members: dict[str, Object]) -> tuple[list[str], list[dict[str, Any]]]:
     """Every mesh of a body, placed as in the scene, and the member that each belongs to."""
-    keys, scale = (
-        {obj: key for key, obj in members.items()},
-        Matrix.Scale(bpy.context.scene.unit_settings.scale_length, 4),
-    )
-    found = meshes.evaluated(list(members.values()))
+    keys = {obj: key for key, obj in members.items()}
+    with meshes.revealed(keys):
+        found = meshes.evaluated(list(keys))
     return [keys[obj] for obj, *_ in found], [
-        meshes.encode(vertices, faces, scale @ matrix) for _, matrix, vertices, faces in found
+        meshes.encode(vertices, faces, stored.in_metres(matrix)) for _, matrix, vertices, faces in found
     ]
+
+
+def contents(collection: bpy.types.Collection) -> list[Object]:
+    """Return what checking a collection covers: its shapes, and its other objects that are visible."""
+    objects = list(collection.all_objects)
+    visible = set(ownership.shown(objects))
+    return [obj for obj in objects if obj in visible or stored.root_of(obj)]
 
 
 def check(objects: Iterable[Object], **options: Any) -> Job:
@@ -61,7 +70,7 @@ def check(objects: Iterable[Object], **options: Any) -> Job:
                     holder.session_uid,
                     keys,
                     body | {"members": others},
-                    np.array(stored.to_metres(holder).inverted_safe()),
+                    np.linalg.pinv(stored.in_metres(stored.world(holder))),
                 )
             )
     if not requests:

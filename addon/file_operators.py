@@ -29,7 +29,7 @@ class Load(_Browsing, Operator):
 
 
 class Export(_Browsing, Operator):
-    """Write the active shape to a file of its own. For GLB and OBJ, use Blender's exporters"""
+    """Write the active shape, or your own selection, to a file. For GLB and OBJ, use Blender's exporters"""
 
     bl_idname = "shapewright.export"
     bl_label = "Export"
@@ -60,7 +60,9 @@ class Export(_Browsing, Operator):
         typed = files.ending(self.filepath) in files.FORMATS
         path = self.filepath if typed else f"{self.filepath}.{self.kind}"
         material = context.scene.shapewright.material
-        api.export(context.view_layer.objects.active, path, longest=self.longest or None, material=material)
+        active = context.view_layer.objects.active
+        objects = [active] if stored.root_of(active) else list(context.view_layer.objects.selected)
+        api.export(objects, path, longest=self.longest or None, material=material)
         self.report({"INFO"}, f"Wrote {path}")
 
 

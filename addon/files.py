@@ -2,16 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Collection, Object
 
-from . import building, checking, stored
+from . import building, checking, ownership, stored
 from .arrivals import Arrivals
 from .errors import ShapewrightError
 from .runner import Job
+from .snapshots import Snapshot
 
 FORMATS = {
     "blend": ("Blender", "A file with this shape alone"),
@@ -32,19 +34,23 @@ def ending(path: str | Path) -> str:
     return Path(path).suffix[1:].lower()
 
 
-def export(shape: Object, path: str | Path, **options: Any) -> Job:
-    """As STL, URDF or StructureNet JSON, by the path's ending, with the root's scale."""
-    root, file = stored.require_root(shape), _absolute(path)
+def export(objects: Iterable[Object], path: str | Path, **options: Any) -> Job:
+    """Write one shape, or the user's own objects as one body, as STL, URDF or StructureNet JSON."""
+    file = _absolute(path)
     if ending(file) not in FORMATS:
         raise ShapewrightError(f"The file's name must end in one of: .{', .'.join(FORMATS)}.")
     bpy.context.view_layer.update()
-    where = {
-        "kind": FORMATS[ending(file)][0].lower(),
-        "path": str(file),
-        "scale": stored.to_metres(root).to_scale()[:],
-    }
-    request = {"action": "export", "shape": stored.read_shape(root), "options": options} | where
-    return Job("Exporting", [request], lambda _: [])
+    holder, members = next(iter(checking.bodies(objects).items()), (None, {}))
+    source: dict[str, Any]
+    if holder and stored.root_of(holder):
+        snapshot = Snapshot(holder)
+        source = {"shape": snapshot.record(), "pose": snapshot.pose}
+    elif holder and (found := checking.in_metres(members))[1]:
+        source = {"names": [_label(name or holder.name) for name in found[0]], "meshes": found[1]}
+    else:
+        raise ShapewrightError("Select a shape, or any objects with faces.")
+    where = {"kind": FORMATS[ending(file)][0].lower(), "path": str(file)}
+    return Job("Exporting", [{"action": "export", "options": options} | source | where], lambda _: [])
 
 
 def export_blend(shape: Object, path: str | Path) -> None:
@@ -55,9 +61,11 @@ def export_blend(shape: Object, path: str | Path) -> None:
         scene.unit_settings.scale_length = bpy.context.scene.unit_settings.scale_length
         if collection := building.collection_of(root):
             scene.collection.children.link(collection)
-        for obj in {root, *root.children_recursive} - set(scene.objects):
+        for obj in set(building.family_of(root)) - set(scene.objects):
             scene.collection.objects.link(obj)
         scene.view_layers[0].update()  # Blender crashes on writing a view layer that is out of date.
+        for obj in set(scene.objects) - set(ownership.body_of(root).values()):
+            obj.hide_set(not obj.visible_get(), view_layer=scene.view_layers[0])
         bpy.data.libraries.write(str(file), {scene}, path_remap="ABSOLUTE", compress=True)
     finally:
         bpy.data.scenes.remove(scene)
@@ -80,7 +88,9 @@ def save_for_training(category: Collection, folder: str | Path) -> list[Path]:
 
 
 def _group(collection: Collection) -> dict[str, Any]:
-    names, records = checking.in_metres({obj.name: obj for obj in collection.objects})
+    names, records = checking.in_metres(
+        {obj.name: obj for obj in ownership.without_cutters(collection.objects)}
+    )
     leaves = [{"label": _label(name), "mesh": mesh} for name, mesh in zip(names, records, strict=True)]
     groups = [group for each in collection.children if (group := _group(each))["children"]]
     return {"label": _label(collection.name), "children": groups + leaves}

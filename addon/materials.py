@@ -7,15 +7,24 @@ import bpy
 from . import preferences
 
 ROLE = "shapewright_role"
+_NAME = "shapewright_name"
+"""The name that Blender gave it. A copy has the same properties, but never the same name."""
+
+
+def role_of(material: bpy.types.Material | None) -> str | None:
+    """Return the role for which Shapewright made this very material, or None if it is the user's."""
+    if material is None or material.library or material.name != material.get(_NAME, material.get(ROLE)):
+        return None
+    return material.get(ROLE)
 
 
 def material(record: dict[str, Any]) -> bpy.types.Material:
     """The file's material for a role. It is made once, so that changing it dresses every such part."""
     for existing in bpy.data.materials:
-        if existing.get(ROLE) == record["name"]:
+        if role_of(existing) == record["name"]:
             return existing
     new = bpy.data.materials.new(record["name"])
-    new[ROLE] = record["name"]
+    new[ROLE], new[_NAME] = record["name"], new.name
     new.diffuse_color, new.roughness, new.metallic = (
         (*record["colour"], 1),
         record["roughness"],
@@ -46,7 +55,7 @@ def material(record: dict[str, Any]) -> bpy.types.Material:
 def _image(name: str) -> bpy.types.Image:
     """Packed, so that the file opens whole without the extension."""
     for existing in bpy.data.images:
-        if existing.get(ROLE) == name:
+        if existing.get(ROLE) == name and not existing.library:
             return existing
     image = bpy.data.images.load(str(preferences.ROOT / "backend" / "textures" / f"{name}.jpg"))
     image.pack()

@@ -36,6 +36,16 @@ class Action:
             return self.fail(error)
         return {"FINISHED"}
 
+    def run(self, work: Work) -> None:
+        """Block until the work is done, and show its notes."""
+        runner.run(work)
+        self.show_notes(work)
+
+    def show_notes(self, work: Work) -> None:
+        """Report what a finished job left as it was."""
+        for note in work.notes if isinstance(work, runner.Job) else ():
+            self.report({"WARNING"}, note)
+
     def fail(self, error: Exception) -> set[str]:
         """Show the cause."""
         self.report({"ERROR"}, str(error))
@@ -54,7 +64,7 @@ class LongAction(Action):
 
     def act(self, context: Context) -> None:
         """See `Action`."""
-        runner.run(self.begin(context))
+        self.run(self.begin(context))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         """Start the work, and poll it from a timer."""
@@ -85,6 +95,7 @@ class LongAction(Action):
                     _redraw(context)
                 return {"PASS_THROUGH"}
             work.finish()
+            self.show_notes(work)
         except (ShapewrightError, OSError) as error:
             self.fail(error)
             return {"FINISHED" if work.changed_scene else "CANCELLED"}

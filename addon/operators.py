@@ -10,7 +10,18 @@ from bpy.props import (
 )
 from bpy.types import Context, Event, Object, Operator
 
-from . import actions, arrivals, building, checking, furnishing, scores, settings, stored
+from . import (
+    actions,
+    arrivals,
+    building,
+    checking,
+    furnishing,
+    ownership,
+    resampling,
+    scores,
+    settings,
+    stored,
+)
 from .errors import ShapewrightError
 from .operator_bases import Action, LongAction
 from .runner import Panel, Work
@@ -120,7 +131,7 @@ class Check(LongAction, settings.CheckOptions, Operator):
         """See `LongAction`."""
         collection = context.view_layer.active_layer_collection.collection
         objects = _selection(context) or (
-            collection.all_objects if collection != context.scene.collection else []
+            checking.contents(collection) if collection != context.scene.collection else []
         )
         return checking.check(objects, **settings.values(self, settings.CheckOptions))
 
@@ -180,7 +191,7 @@ class ShowVariant(Action, Operator):
 
     def act(self, context: Context) -> None:
         """See `Action`."""
-        actions.show_variant(_active_root(context), self.index)
+        self.run(actions.variant(_active_root(context), self.index))
 
 
 class KeepVariant(Action, Operator):
@@ -191,7 +202,7 @@ class KeepVariant(Action, Operator):
 
     def act(self, context: Context) -> None:
         """See `Action`."""
-        actions.keep_variant(_active_root(context))
+        resampling.keep_variant(_active_root(context))
 
 
 class Lock(Action, Operator):
@@ -204,7 +215,9 @@ class Lock(Action, Operator):
 
     def act(self, context: Context) -> None:
         """See `Action`."""
-        for obj in filter(stored.root_of, _selection(context)):
+        parts = list(filter(stored.root_of, _selection(context)))
+        ownership.require_local(*parts)
+        for obj in parts:
             obj[stored.LOCKED] = self.locked
 
 
@@ -225,14 +238,17 @@ class SelectAbove(Action, Operator):
 
 
 class KeepSelected(Action, Operator):
-    """Keep the selected shapes, and delete the others that were generated with them"""
+    """Keep the selected shapes, and delete the others of their batch that you have not worked on"""
 
     bl_idname = "shapewright.keep_selected"
     bl_label = "Keep Only Selected"
 
     def act(self, context: Context) -> None:
         """See `Action`."""
-        arrivals.keep_only(stored.roots_of(_selection(context)))
+        if spared := arrivals.keep_only(stored.roots_of(_selection(context))):
+            self.report(
+                {"INFO"}, f"Also kept, for your work on them: {', '.join(obj.name for obj in spared)}"
+            )
 
 
 class Fit(Action, Operator):

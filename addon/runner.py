@@ -55,10 +55,13 @@ class Job:
         requests: list[dict[str, Any]],
         apply: Callable[[list[Any]], Objects],
         replies: int = 1,
+        notes: list[str] | None = None,
     ) -> None:
         Panel.require_idle()
         self._title, self._requests, self._apply, self._replies = title, requests, apply, replies
         self.results: list[Any] = []
+        self.notes = [] if notes is None else notes
+        """Sentences for the user, which `apply` may add to."""
         WORKER.send(requests[0])
 
     @property

@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from . import meshes, stored
+from . import meshes, ownership, stored
+from .stored import Children
 
 STALE = stored.PREFIX + "stale"
 _BODY = stored.PREFIX + "body"
 """JSON: the names of the scores, the other objects that they cover, the culprits, and a fingerprint."""
 _UNMOVED = 2e-4
-Children = dict[Object, list[Object]]
 _object_count = [0]
 
 
@@ -50,7 +50,7 @@ def holder_of(obj: Object | None) -> Object | None:
 def members(holder: Object, children: Children | None = None) -> dict[str, Object]:
     """What the scores cover: a shape's parts by path, or else objects by name, the holder's empty."""
     if stored.SHAPE in holder:
-        return stored.parts_of(holder, children)
+        return ownership.body_of(holder, children)
     objects = bpy.data.objects
     return {"": holder} | {
         name: objects[name] for name in _body(holder).get("members", ()) if name in objects
@@ -65,12 +65,12 @@ def culprits(holder: Object, kind: str) -> list[Object]:
 
 def fingerprint(holder: Object, objects: list[Object]) -> list[float]:
     """Any edit that could change a score changes it. Sliding or turning the whole does not."""
-    checksum, pose = 0, np.array(stored.to_metres(holder))[:3, :3]
-    places, inverse = np.zeros((3, 4)), holder.matrix_world.inverted_safe()
+    checksum, pose = 0, stored.in_metres(stored.world(holder))[:3, :3]
+    places, inverse = np.zeros((3, 4)), np.linalg.pinv(stored.world(holder))
     found = meshes.evaluated(objects)
     for number, (_, matrix, vertices, faces) in enumerate(found):
         checksum = zlib.crc32(faces.data, zlib.crc32(vertices.data, checksum))
-        places += np.array(inverse @ matrix)[:3] * (1 + number % 7) / len(found) ** 0.5
+        places += (inverse @ matrix)[:3] * (1 + number % 7) / len(found) ** 0.5
     return [
         len(objects),
         checksum,
@@ -78,6 +78,16 @@ def fingerprint(holder: Object, objects: list[Object]) -> list[float]:
         *(pose.T @ pose).ravel().tolist(),
         *pose[2].tolist(),
     ]
+
+
+def same(first: list[float], second: list[float]) -> bool:
+    """Say whether two fingerprints agree."""
+    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=_UNMOVED)
+
+
+def outdate(holder: Object) -> None:
+    """Mark the scores as stale until the next check, whatever is edited or undone in between."""
+    holder[_BODY], holder[STALE] = json.dumps(_body(holder) | {"fingerprint": []}), True
 
 
 def _body(holder: Object) -> dict[str, Any]:
@@ -92,8 +102,7 @@ def refresh(holders: Iterable[Object], children: Children | None = None) -> None
     for holder in holders:
         objects, then = list(members(holder, children).values()), _body(holder).get("fingerprint", [])
         if then and not holder.library and all(obj.mode != "EDIT" for obj in objects):
-            now = fingerprint(holder, objects)
-            stale = len(now) != len(then) or not np.allclose(now, then, rtol=0, atol=_UNMOVED)
+            stale = not same(fingerprint(holder, objects), then)
             if holder.get(STALE) != stale:
                 holder[STALE] = stale
 
@@ -114,6 +123,8 @@ def _on_update(_: Scene, depsgraph: Depsgraph) -> None:
         {obj.name for obj in edited},
         edited | set(map(stored.root_of, edited)),
     )
+    # A part that was given another parent is missed by a shape that did not itself change.
+    deleted = deleted or any(map(ownership.has_left_its_parent, edited))
     refresh(
         (
             holder

@@ -46,7 +46,7 @@ class GenerateOptions:
     )
     size: FloatVectorProperty(
         name="Size",
-        description="Exact width, depth and height in metres. All zero lets the model choose",
+        description="Exact width, depth and height in metres. The model chooses any that is zero",
         min=0,
         max=10,
         precision=3,
@@ -64,7 +64,7 @@ class GenerateOptions:
         name="Detail", description="How finely the parts' curves are meshed", default=1, min=0.25, max=4
     )
     faces: IntProperty(
-        name="Faces", description="The most triangles in a surface. Zero is no limit", default=20_000, min=0
+        name="Faces", description="The most triangles in a shape. Zero is no limit", default=20_000, min=0
     )
     cells: IntProperty(
         name="Resolution",
@@ -113,6 +113,9 @@ class ResampleOptions:
     )
     shape_only: BoolProperty(
         name="Shape Only", description="Keep the parts and their boxes, and give them new shapes"
+    )
+    replace_edited: BoolProperty(
+        name="Replace Edited", description="Also replace parts whose meshes you have edited or joined"
     )
 
 

@@ -8,21 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from . import devices
+from . import devices, scene_sync
 from .checks.heat_map import painted
 from .engine import Engine
 from .errors import ShapewrightError
 from .files import exporting, shape_json
 from .files.writing import write_new
-from .geometry.box import Box
 from .geometry.mesh import Mesh
 from .requests import Check, Generate, Resample
 from .scoring import standing_scores
-from .shape import Part, Shape
+from .shape import Shape
 
-_UNMOVED = 1e-5
-"""Blender's matrices are single precision."""
-_UNEDITED = 0.003
 _HEAT_POINTS = 12_000
 
 
@@ -51,20 +47,30 @@ def _results(engine: Engine, request: dict[str, Any]) -> Iterator[Shape | dict[s
         case "generate":
             yield from engine.generate_many(asked)
         case "vary":
-            source = _from_scene(request["shape"]) if "shape" in request else _placed(request["meshes"])
+            source = (
+                scene_sync.from_scene(request["shape"]) if "shape" in request else _placed(request["meshes"])
+            )
             yield from engine.vary_many(source, asked, request["strength"])
         case "blend":
-            first, second = map(_from_scene, request["shapes"])
+            first, second = map(scene_sync.from_scene, request["shapes"])
             yield engine.blend(first, second, **options)
         case "resample" | "fix":
-            yield _without_kept_meshes(_with_new_parts(engine, request))
+            try:
+                shape = _with_new_parts(engine, request)
+            except ShapewrightError as error:
+                raise ShapewrightError(f"{error} {request['kept']}".strip()) from error
+            yield _without_kept_meshes(shape)
         case "verify":
             yield _without_kept_meshes(shape_json.from_json(request["shape"], "The variant"))
         case "load":
             yield shape_json.read(Path(options["path"]))
         case "export":
             path = Path(request["path"])
-            shape = _from_scene(request["shape"]).scaled(np.array(request["scale"]))
+            shape = (
+                scene_sync.from_scene(request["shape"]).scaled(scene_sync.scale_of(request["pose"]))
+                if "shape" in request
+                else scene_sync.from_objects(request["names"], _placed(request["meshes"]))
+            )
             first_file, *others = exporting.files(shape, request["kind"], path.stem, **options).items()
             write_new(
                 {path: first_file[1]} | {path.with_name(path.stem + ending): data for ending, data in others}
@@ -95,7 +101,7 @@ def _placed(records: list[dict[str, Any]]) -> list[Mesh]:
 def _with_new_parts(engine: Engine, request: dict[str, Any]) -> Shape:
     """Its scores are for the pose that it has in the scene."""
     shape, options, pose = (
-        _from_scene(request["shape"]),
+        scene_sync.from_scene(request["shape"]),
         request["options"],
         np.reshape(request["pose"], (4, 4)),
     )
@@ -107,41 +113,12 @@ def _with_new_parts(engine: Engine, request: dict[str, Any]) -> Shape:
             if np.allclose(pose, np.eye(4))
             else replace(shape, scores=engine.inspect(shape, check, pose).scores)
         )
-    shape = engine.resample(shape, Resample(**options))
+    asked = Resample(**options)
+    scene_sync.fit_to_neighbours(shape, request["shape"], asked)
+    shape = engine.resample(shape, asked)
     if not np.allclose(pose[:3, :3], np.eye(3)):
         shape.scores |= standing_scores([mesh.transformed(pose) for mesh in shape.meshes()])
     return shape
-
-
-def _from_scene(record: dict[str, Any]) -> Shape:
-    """A stored shape, brought up to date with each part's present matrix (`now`) and mesh."""
-    shape = shape_json.from_json(record, "The selected object")
-    for part, stored in zip(shape.root.walk(), record["parts"], strict=True):
-        now = np.reshape(stored["now"], (4, 4))
-        if abs(np.linalg.det(now)) < 1e-9:
-            raise ShapewrightError(f"The part {stored['path']} is scaled to nothing.")
-        if np.abs(now - part.matrix).max() > _UNMOVED:
-            moved = now @ np.linalg.inv(part.matrix)
-            part.box, part.room, part.matrix = (
-                part.box.transformed(moved),
-                part.layout.transformed(moved),
-                now,
-            )
-        _follow_mesh_edits(part)
-    # The whole tree may have been scaled under a root whose transform was then applied.
-    if shape.root.children:
-        present = Box.enclosing(child.box for child in shape.root.children)
-        if (np.abs(np.log(present.size / shape.root.box.size)) > 0.1).all():
-            shape.root.box = shape.root.room = present
-    return shape
-
-
-def _follow_mesh_edits(part: Part) -> None:
-    if part.mesh and not part.children:
-        present = Box.around(part.mesh.transformed(part.matrix).vertices, part.box.axes)
-        if np.abs(present.corners - part.box.corners).max() > _UNEDITED:
-            part.box = part.room = Box(present.centre, present.size.clip(_UNEDITED), present.axes)
-            part.code = None
 
 
 def _without_kept_meshes(shape: Shape) -> Shape:

@@ -1,6 +1,7 @@
 """Helpers for the tests that run in bpy."""
 
 import importlib
+import json
 
 import numpy as np
 
@@ -32,3 +33,63 @@ def fingerprint(objects):
 
 def census(bpy):
     return fingerprint(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.collections)
+
+
+def below(api, root, path):
+    return [obj for other, obj in api.parts_of(root).items() if f"{other}/".startswith(f"{path}/")]
+
+
+def bounds(objects):
+    cloud = points(objects)
+    return np.array([cloud.min(axis=0), cloud.max(axis=0)])
+
+
+def select(objects):
+    module("building").select(list(objects))
+
+
+def duplicate(bpy, objects, linked=False):
+    """Shift+D, or Alt+D. Returns the copies, parents first."""
+    select(objects)
+    bpy.ops.object.duplicate(linked=linked)
+    return sorted(bpy.context.selected_objects, key=lambda obj: (obj.get("shapewright_path", ""), obj.name))
+
+
+def apply_transforms(bpy, objects):
+    select(objects)
+    bpy.ops.object.make_single_user(type="SELECTED_OBJECTS", obdata=True)
+    if bpy.context.selected_objects:
+        bpy.ops.object.transform_apply()
+
+
+def parent(bpy, child, new_parent):
+    """Ctrl+P, keeping the transform."""
+    bpy.context.view_layer.update()
+    above = child.parent.matrix_world @ child.matrix_parent_inverse if child.parent else None
+    child.parent = new_parent
+    inverse = new_parent.matrix_world.inverted()
+    child.matrix_parent_inverse = inverse @ above if above else inverse
+
+
+def cube(bpy, size, location):
+    bpy.ops.mesh.primitive_cube_add(size=size, location=location)
+    return bpy.context.object
+
+
+def keyframe(obj, rise=0.3):
+    """It is where it stands on frame 1, and higher on frame 10."""
+    obj.location.z += rise
+    obj.keyframe_insert("location", frame=10)
+    obj.location.z -= rise
+    obj.keyframe_insert("location", frame=1)
+
+
+def as_released(bpy):
+    """Strip what files from version 0.1.0 lack."""
+    for obj in bpy.data.objects:
+        if "shapewright_part" in obj:
+            record = json.loads(obj["shapewright_part"])
+            old = ("label", "box", "mirrored", "room", "twins", "matrix", "code", "order")
+            obj["shapewright_part"] = json.dumps({key: record[key] for key in old if key in record})
+    for material in bpy.data.materials:
+        material.pop("shapewright_name", None)

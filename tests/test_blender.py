@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import ROOT
-from scene import census, fingerprint, module, points
+from scene import below, census, fingerprint, module, points
 
 from backend.files.shape_json import mesh_to_json
 from backend.geometry.mesh import Mesh, concatenate
@@ -22,10 +22,6 @@ from tools.blender import PACKAGE, empty_scene
 def resample(bpy, obj, **options):
     module("building").select([obj])
     assert bpy.ops.shapewright.resample(**options) == {"FINISHED"}
-
-
-def below(api, root, path):
-    return [obj for other, obj in api.parts_of(root).items() if f"{other}/".startswith(f"{path}/")]
 
 
 def test_the_zip_is_valid_and_enabling_loads_no_backend(bpy, tmp_path):
@@ -209,11 +205,9 @@ def test_failures_name_the_cause_and_leave_the_scene(api, bpy, root, preferences
     refused("worker stopped: .*No module named", category="chair")
 
 
-@pytest.mark.parametrize("mishap", ["killed", "cancelled", "deleted", "tampered"])
+@pytest.mark.parametrize("mishap", ["killed", "cancelled", "deleted", "locked", "tampered"])
 def test_a_mishap_during_a_job_loses_nothing(api, bpy, root, mishap):
     runner, back = module("runner"), api.parts_of(root)["chair/back"]
-    if mishap == "tampered":
-        back["shapewright_part"] = '{"label": "__import__(\'os\')"}'
     job = module("actions").resample([back], variants=8)
     if mishap == "killed":
         runner.WORKER.process.kill()
@@ -221,11 +215,16 @@ def test_a_mishap_during_a_job_loses_nothing(api, bpy, root, mishap):
         job.cancel()
     elif mishap == "deleted":
         bpy.data.objects.remove(back)
+    elif mishap == "locked":
+        back["shapewright_locked"] = True
+    else:
+        back["shapewright_part"] = '{"label": "__import__(\'os\')"}'
     before = census(bpy)
     message = {
         "killed": "worker stopped",
         "cancelled": "was stopped",
         "deleted": "has been deleted",
+        "locked": "changed while the worker ran",
         "tampered": "not a Shapewright shape",
     }
     with pytest.raises(api.ShapewrightError, match=message[mishap]):
