@@ -51,12 +51,19 @@ def generate(
     return runner.run(actions.generate(count, seed, category=category, size=metres, **options))
 
 
-def resample(parts: Iterable[Object], *, seed: int = 0, variants: int = 1, **options: object) -> list[Object]:
+def resample(
+    parts: Iterable[Object],
+    *,
+    seed: int = 0,
+    variants: int = 1,
+    replace_edited: bool = False,
+    **options: object,
+) -> list[Object]:
     """The parts' new objects.
 
-    `options` are `strength`, `prompt`, `shape_only`, `below_depth`, `raw` and `replace_edited`.
+    `options` are `strength`, `prompt`, `shape_only`, `below_depth` and `raw`.
     """
-    return runner.run(actions.resample(parts, seed, variants, **options))
+    return runner.run(actions.resample(parts, seed, variants, replace_edited, **options))
 
 
 def blend(first: Object, second: Object, share: float = 0.5, *, seed: int = 0) -> Object:

@@ -119,9 +119,9 @@ def show(root: Object, shape: dict[str, Any], notes: list[str]) -> Objects:
     context = stored.load(root, stored.VARIANTS).get("context") or []
     fresh = list(frames) == paths and scores.same(_fingerprint(root, parts, paths), context)
     unmoved = all(
-        np.allclose(placement.movement(part, snapshot.frame), np.eye(4))
+        np.allclose(moved, np.eye(4))
         for part in _below(parts, [parts[path] for path in frames])
-        if placement.track(part)
+        if (moved := placement.movement(part, snapshot.frame)) is not None
     )
     return _swap(snapshot, shape, frames, fresh and unmoved)
 
