@@ -19,6 +19,7 @@ from scene import (
     select,
 )
 
+from backend.files import shape_json
 from tools.blender import empty_scene
 
 
@@ -38,7 +39,7 @@ def size(objects):
 
 
 @pytest.mark.parametrize("applied", ["all", "root", "meshes", "origins"])
-def test_applied_transforms_and_origins_change_nothing(api, bpy, any_root, applied, tmp_path):
+def test_applied_transforms_and_origins_change_nothing(api, bpy, any_root, applied):
     root = any_root
     root.location, root.rotation_euler.z, root.scale = (3, -2, 0.5), 2.2, (1.5, 1.5, 1.5)
     control = duplicate(bpy, api.parts_of(root).values())[0]
@@ -106,14 +107,24 @@ def test_modifiers_do_not_change_a_parts_room(api, bpy, any_root, kind):
 
 
 def test_a_modifier_on_every_leaf_is_inherited_and_one_on_some_holds_them(api, bpy, root):
+    nodes = bpy.data.node_groups.new("Pass", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        nodes.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    offset = nodes.interface.new_socket("Offset", socket_type="NodeSocketVector").identifier
+    nodes.links.new(
+        nodes.nodes.new("NodeGroupInput").outputs[0], nodes.nodes.new("NodeGroupOutput").inputs[0]
+    )
     for obj in below(api, root, "chair/back")[1:]:
         obj.modifiers.new("Soft", "BEVEL").width = 0.002
+        obj.modifiers.new("Nodes", "NODES").node_group = nodes
+        obj.modifiers["Nodes"][offset][2] = 0.5
     leg = part(api, root, "base/leg_1")
     leg.modifiers.new("Other side", "MIRROR").mirror_object = root
     before, old = fingerprint([leg]), points(below(api, root, "chair/back"))
     api.resample([part(api, root, "back"), part(api, root, "base")], seed=4)
     back = [obj for obj in below(api, root, "chair/back") if obj.data]
     assert [obj.modifiers["Soft"].width for obj in back] == pytest.approx([0.002] * len(back))
+    assert all(obj.modifiers["Nodes"][offset][2] == 0.5 for obj in back)
     assert not np.array_equal(old, points(back)) and fingerprint([leg]) == before
 
 
@@ -316,3 +327,24 @@ def test_a_round_trip_through_gltf_still_exports_as_stl(api, bpy, root, properti
     assert solid.is_volume and solid.extents == pytest.approx(1000 * expected, abs=6)
     if properties:
         assert api.resample([bpy.data.objects["back"]]) and bpy.data.objects["chair"]["shapewright_stands"]
+
+
+def test_a_part_may_have_both_a_mesh_and_children(api, bpy, chair):
+    shape = shape_json.to_json(chair)
+    seat = next(each for each in shape["parts"] if each["path"] == "chair/seat")
+    shape["parts"].append(seat | {"path": "chair/seat/handle", "label": "handle", "twins": None})
+    root = module("building").add_shape(shape, (0, 0, 0))
+    handle = part(api, root, "seat/handle")
+    (copy,) = duplicate(bpy, [handle])
+    parts = module("ownership").tree(root).values()
+    assert handle.parent.data and [each.obj for each in parts if each.added] == [copy]
+
+
+def test_fix_leaves_an_animated_weakest_part(api, bpy, frail_chair):
+    (root,) = api.generate("chair", seed=frail_chair.seed)
+    (weakest,) = module("scores").culprits(api.check([root])[0], "weakest")
+    keyframe(weakest)
+    before = census(bpy)
+    with pytest.raises(api.ShapewrightError, match=f"{weakest.name} is animated"):
+        api.fix(root)
+    assert census(bpy) == before
