@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -65,6 +66,33 @@ def test_materials_and_polygons_do_not_change_the_solid(engine, name, mass, safe
     scores = engine.check(reading.read(FILES / name).without_floor())
     assert scores["mass_kg"] == pytest.approx(mass, abs=0.01)
     assert safety is None or scores["safety_factor"] == pytest.approx(safety, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (r"(?m)^(.+)$", r"\1 # note 1 2"),
+        (r"(?m)^(v .*)$", r"\1 0.5 0.5 0.5 1"),
+        (r"\b0\.", "."),
+        (r"(?m)^v (\S+)", lambda match: f"v {float(match[1]) + 5e5:.4f}"),
+        (r"\Z", "\nl 1 2\np 1\nf 1 2\n"),
+        (r"(?m)^f (\d+)", r"g side\1\nusemtl paint\1\nf \1"),
+    ],
+    ids=["comments", "colours", "bare points", "far away", "loose edges", "many groups"],
+)
+def test_other_spellings_of_an_obj(tmp_path, pattern, replacement):
+    (tmp_path / "a.obj").write_text(re.sub(pattern, replacement, (FILES / "y_up.obj").read_text()))
+    assert scores_of(tmp_path / "a.obj")["mass_kg"] == pytest.approx(20.35, abs=0.01)
+
+
+def test_a_bad_vertex_or_count_is_named(tmp_path):
+    (tmp_path / "a.obj").write_text((FILES / "relative_indices.obj").read_text().replace("0.71", "tall", 1))
+    with pytest.raises(ShapewrightError, match="line 2 is not a vertex"):
+        reading.read(tmp_path / "a.obj")
+    data = (FILES / "millimetres.stl").read_bytes()
+    (tmp_path / "a.stl").write_bytes(data[:80] + bytes([12, 0, 0, 0]) + data[84:])
+    with pytest.raises(ShapewrightError, match="states 12 triangles, but holds 60"):
+        reading.read(tmp_path / "a.stl")
 
 
 def test_a_solid_that_is_split_among_meshes_is_one_solid():

@@ -8,7 +8,7 @@ from PIL import Image
 from backend.errors import ShapewrightError
 from backend.prompts import pictures
 
-FILES = ROOT / "tests/data/meshes"
+FILES = ROOT / "tests/data"
 
 
 def test_a_blank_picture_is_refused(tmp_path):

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,22 +20,55 @@ from .mesh_file import Y_UP_TO_Z_UP, MeshFile, triangle_mesh
 
 _SECONDS, _SECONDS_PER_BYTE = 30, 2e-6
 """Assimp is stopped after this long: a hundred times what a sound file takes."""
+_ODD_VERTEX = re.compile(rb"\nv (?!(?: *+-?\d[-+.\de]*+){3}(?:(?: ++\d[.\d]*+){3})? *+\n)")
+_FARTHEST = 100
+"""Of a shape's own length. Further from the origin, single precision would distort it."""
 _POSED = "It has {}, which can be applied only in glTF. Export it as GLB."
 
 
 def read_obj(data: bytes) -> MeshFile:
     """Return a mesh for each object or group. Material files are never opened."""
     require_few(data.count(b"\nf "))
-    text = _tidied(data).replace(b"\\\n", b" ")
+    text = _tidied(data).replace(b"\\\n", b" ") + b"\n"
     require_few(text.count(b"\nf "))
     if b"\nf " not in text:
         if b"\nsurf " in text:
             raise ShapewrightError("It holds NURBS surfaces, and no faces. Export it as a mesh.")
         return MeshFile([])
     text = text.replace(b"mtllib", b"#").replace(b"usemtl", b"#")
-    # assimp-py refuses any file that has lines or points.
-    text = re.sub(rb"\n(?:[lp] |f +\S++ *+\S*+ *+(?=\n|\Z))", b"\n#", text)
-    return MeshFile(_assimp(text + b"\n", "obj")[0])
+    if not _ODD_VERTEX.search(text):
+        with suppress(ValueError):
+            meshes = _assimp(text, "obj")[0]
+            bounds = np.concatenate([mesh.bounds for _, mesh in meshes])
+            if np.abs(bounds).max() < _FARTHEST * np.ptp(bounds, axis=0).max():
+                return MeshFile(meshes)
+    text, origin = _plain_obj(text)
+    return MeshFile(
+        [(name, Mesh(mesh.vertices + origin, mesh.faces)) for name, mesh in _assimp(text, "obj")[0]]
+    )
+
+
+def _plain_obj(text: bytes) -> tuple[bytes, np.ndarray]:
+    """Return the text with only plain vertices and faces, moved near the origin; and how far it was moved.
+
+    Assimp skips a vertex that it cannot parse, keeps single precision, and here refuses lines and points.
+    """
+    lines = re.sub(rb"#.*", b"", text).split(b"\n")
+    origin = None
+    for number, line in enumerate(lines):
+        keyword, *values = line.split() or [b""]
+        if keyword == b"v":
+            try:
+                x, y, z = (float(value.replace(b",", b".")) for value in values[:3])
+            except ValueError:
+                raise ValueError(
+                    f"line {number} is not a vertex: {line[:60].decode(errors='replace')}"
+                ) from None
+            origin = origin or (x, y, z)
+            lines[number] = b"v %.9g %.9g %.9g" % (x - origin[0], y - origin[1], z - origin[2])
+        elif keyword in (b"l", b"p") or (keyword == b"f" and len(values) < 3):
+            lines[number] = b""
+    return b"\n".join(lines), np.array(origin)
 
 
 def read_off(data: bytes) -> MeshFile:
@@ -95,8 +129,11 @@ def _ply_by_assimp(data: bytes, faces: int) -> MeshFile:
 def read_stl(data: bytes) -> MeshFile:
     """Return a mesh for a binary file, or for each solid of a text file."""
     faces = int.from_bytes(data[80:84], "little")
+    held, spare = divmod(len(data) - 84, 50)
+    if faces < held and not spare and data[84 + 50 * faces :].strip(b"\0 \r\n"):
+        raise ValueError(f"it states {faces:,} triangles, but holds {held:,}")
     # Binary files may start with "solid" too. Four letters of text read as a count of over 150 million.
-    if 0 < faces <= (len(data) - 84) // 50 and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if 0 < faces <= held and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         require_few(faces)
         loaded = trimesh.exchange.stl.load_stl_binary(io.BytesIO(data[: 84 + 50 * faces]))
         return MeshFile([("mesh", triangle_mesh(loaded["vertices"], loaded["faces"]))])

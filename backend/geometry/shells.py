@@ -52,7 +52,7 @@ def mended(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
 def _welded_shells(mesh: Mesh) -> list[Mesh]:
     merged, found = _merged(mesh), []
     for shell in split(merged, by_edges=True) if len(merged.faces) else []:
-        single = _without_doubles(shell)
+        single = shell if shell.closed and len(shell.faces) > 2 else _without_doubles(shell)
         found += [single] if single.closed else _flush_solids(shell) or [single]
     return found
 
