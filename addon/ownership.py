@@ -263,7 +263,7 @@ def _heads_used_collection(obj: Object, root: Object) -> bool:
 
 def _refers_to(user: ID, obj: Object, root: Object) -> bool:
     if isinstance(user, bpy.types.Scene):
-        return user not in root.users_scene
+        return len(bpy.data.scenes) > 1 and user not in root.users_scene  # The second is slow.
     if isinstance(user, Object) and (user.parent == obj or stored.root_of(user) == root):
         # Being a child, or having one of our drivers, also makes it a user.
         return (user.parent == obj and user.parent_type != "OBJECT") or obj in _targets_of(user)
