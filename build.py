@@ -36,7 +36,7 @@ EXTENSION = (
     "addon/*.py",
     "backend/**/*.py",
     "backend/**/*.toml",
-    "backend/textures/*",
+    "backend/materials/textures/*",
     "weights/*/*",
 )
 PLATFORMS = {

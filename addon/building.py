@@ -85,7 +85,7 @@ class Builder:
             self.fill(each, child, order=order)
             children.append(ownership.new_id(child))
         part = self.parts[path]
-        record = {key: part[key] for key in part if key not in ("path", "mesh", "material")} | extras
+        record = {key: part[key] for key in part if key not in ("path", "mesh")} | extras
         record |= {"id": ownership.new_id(obj), "name": obj.name, "children": children, "vertices": 0}
         if "mesh" in part:
             vertices = meshes.decode(self.shape["meshes"][part["mesh"]]["vertices"], "<f4").reshape(-1, 3)

@@ -57,7 +57,7 @@ def _image(name: str) -> bpy.types.Image:
     for existing in bpy.data.images:
         if existing.get(ROLE) == name and not existing.library:
             return existing
-    image = bpy.data.images.load(str(preferences.ROOT / "backend" / "textures" / f"{name}.jpg"))
+    image = bpy.data.images.load(str(preferences.ROOT / "backend" / "materials" / "textures" / f"{name}.jpg"))
     image.pack()
     image[ROLE], image.filepath_raw = name, f"//{name}.jpg"
     return image

@@ -62,7 +62,7 @@ def user_folder(create: bool = False) -> Path:
 
 def pack_folder() -> Path:
     """The chosen model pack."""
-    return Path(bpy.path.abspath(current().pack)) if current().pack else ROOT / "weights" / "furniture"
+    return Path(bpy.path.abspath(current().pack)) if current().pack else ROOT / "weights" / "research"
 
 
 def pack_index() -> dict[str, Any]:

@@ -17,7 +17,7 @@ from bpy.props import (
 
 from . import actions, preferences
 
-_MATERIALS = tomllib.loads((preferences.ROOT / "backend/checks/materials.toml").read_text("utf-8"))
+_MATERIALS = tomllib.loads((preferences.ROOT / "backend/materials/library.toml").read_text("utf-8"))
 _PROMPT_TIP = "Describe the shape, its materials and its colours"
 
 

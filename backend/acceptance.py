@@ -2,14 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from .pack import Pack
 from .parts import flaws
+from .scoring import Scorer
 from .shape import Part, Shape
 
 MOST_DRAWS = 16
@@ -27,6 +26,7 @@ class Faults(NamedTuple):
 
     loose_pieces: float = 0
     degrees_short: float = 0
+    faces_over: float = 0
     odd_top_level: float = 0
     unchanged: float = 0
     traits_missed: float = 0
@@ -34,30 +34,34 @@ class Faults(NamedTuple):
     """For parts, their flaws; for a surface, how far its geometric score falls short."""
 
     @classmethod
-    def of(cls, shape: Shape, pack: Pack) -> "Faults":
-        """Measure them."""
+    def of(cls, shape: Shape, scorer: Scorer) -> "Faults":
+        """Measure a shape against the rules of its category in the scorer's pack."""
+        category, is_tree = scorer.pack.category(shape.category), shape.generator == "parts"
+        budget = shape.provenance.get("faces", 0) if is_tree else 0
         return cls(
             shape.scores["pieces"] - 1,
-            max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0)
-            * (shape.category not in pack.need_not_stand),
-            shape.generator == "parts" and shape.root.top_level() not in pack.top_levels[shape.category],
+            max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0) * category.stands,
+            budget and max(shape.root.triangle_count() - budget, 0),
+            is_tree and shape.root.top_level() not in category.top_levels,
             shape.provenance.get("changed") is False,
             len(shape.provenance.get("traits_missed", ())),
-            flaws.count(shape.root)
-            if shape.root.children
-            else max(_WELL_MADE - shape.scores.get("geometric", 1), 0)
-            * (shape.category in _judged_categories()),
+            flaws.count(shape.root, category) if shape.root.children else _geometric_shortfall(shape, scorer),
         )
 
+    def less_sound_than(self, other: "Faults") -> bool:
+        """Return whether it is in more pieces than the other, or further from standing steadily."""
+        return self.loose_pieces > other.loose_pieces or self.degrees_short > other.degrees_short
 
-@cache
-def _judged_categories() -> list[str]:
-    """The geometric score means little for a kind of shape that its network never saw."""
-    return Pack.open().able("auto")
+
+def _geometric_shortfall(shape: Shape, scorer: Scorer) -> float:
+    """The geometric score means little for a category that its network never saw."""
+    if "geometric" not in shape.scores or shape.category not in scorer.checker.surfels.config.categories:
+        return 0
+    return max(_WELL_MADE - shape.scores["geometric"], 0)
 
 
 def first_good(
-    attempt: Callable[[int], Shape], pack: Pack, raw: bool, allowed: Faults | None = None
+    attempt: Callable[[int], Shape], scorer: Scorer, raw: bool, allowed: Faults | None = None
 ) -> Shape:
     """The first attempt with no more faults than allowed, or else the least faulty. Raw is not judged."""
     if raw:
@@ -67,7 +71,7 @@ def first_good(
     tried = []
     for number in range(MOST_DRAWS):
         shape = attempt(number)
-        tried.append((np.subtract(Faults.of(shape, pack), allowed or Faults()).clip(0).tolist(), shape))
+        tried.append((np.subtract(Faults.of(shape, scorer), allowed or Faults()).clip(0).tolist(), shape))
         if not any(tried[-1][0]):
             break
     best = min(tried, key=lambda pair: pair[0])[1]

@@ -18,7 +18,7 @@ from .errors import ShapewrightError
 from .geometry.mesh import Mesh
 from .pack import Pack
 from .parts.shapes import PartShapes
-from .prompts.prompter import Prompter, Reading
+from .prompts.parser import EncodedPrompt, PromptParser
 from .requests import LAST_SEED, Check, Generate, Resample, require_within
 from .scoring import Scorer
 from .shape import Shape
@@ -44,10 +44,13 @@ def _computed(shapes: Iterator[Shape]) -> Iterator[Shape]:
 class Engine:
     """Holds a model pack on a device, and nothing about any shape. Networks load on first use."""
 
-    def __init__(self, pack: Path | None = None, device: str = "auto", encoder: Path | None = None) -> None:
+    def __init__(
+        self, pack: Path | str | None = None, device: str = "auto", encoder: Path | None = None
+    ) -> None:
         self.pack, self.device = Pack.open(pack), devices.choose(device)
-        self.checker, self.prompter = Checker(self.device), Prompter(encoder, self.device)
-        scorer = Scorer(self.pack, self.checker)
+        self.checker = Checker(self.device, self.pack)
+        self.prompt_parser = PromptParser(self.pack, encoder, self.device)
+        self.scorer = scorer = Scorer(self.pack, self.checker)
         self.parts, self.surfaces = cache(partial(PartShapes, scorer)), cache(partial(SurfaceShapes, scorer))
         """By prior."""
 
@@ -59,31 +62,29 @@ class Engine:
     def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
         """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
         jobs = (
-            (partial(self._generate, request, reading), _BATCHES[request.generator][self.device.type])
-            for request, reading in map(self._settled, requests)
+            (partial(self._generate, request, prompt), _BATCHES[request.generator][self.device.type])
+            for request, prompt in map(self._settled, requests)
         )
         return _computed(together(jobs))
 
-    def _generate(self, request: Generate, reading: Reading) -> Shape:
+    def _generate(self, request: Generate, prompt: EncodedPrompt | None) -> Shape:
         shapes = self.parts if request.generator == "parts" else self.surfaces
-        return shapes(request.prior).generate(request, reading)
+        return shapes(request.prior).generate(request, prompt)
 
-    def _settled(self, request: Generate) -> tuple[Generate, Reading]:
+    def _settled(self, request: Generate) -> tuple[Generate, EncodedPrompt | None]:
         """With no `auto` left in it."""
-        reading = self.prompter.read(request.prompt, request.image, request.category)
-        category = reading.choose(request.category, self.pack.able(request.generator))
-        generator, wish = (
-            self.pack.generator_for(category, request.generator),
-            reading.wish(category, request.prompt_strength),
-        )
-        if (
-            request.generator == "auto"
-            and wish
-            and wish.asks("corner") > 0
-            and category in self.pack.able("surface")
-        ):
-            generator = "surface"  # Part trees are all symmetric.
-        return replace(request, category=category, generator=generator), reading
+        prompt = self.prompt_parser.parse(request.prompt, request.image, request.category)
+        category = request.category
+        if category == "auto":
+            if prompt is None:
+                raise ShapewrightError("The category auto needs a prompt or an image.")
+            category = prompt.choose_category(self.pack.able(request.generator))
+        generator = self.pack.generator_for(category, request.generator)
+        if prompt and request.generator == "auto" and category in self.pack.able("surface"):
+            condition = prompt.condition(category, request.prompt_strength)
+            if condition and condition.asymmetric:
+                generator = "surface"  # Part trees are all symmetric.
+        return replace(request, category=category, generator=generator), prompt
 
     def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:
         """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
@@ -94,7 +95,7 @@ class Engine:
     ) -> Iterator[Shape]:
         """What `vary` gives for each, but the source is read only once."""
         require_within("strength", strength, (0, 1))
-        inherited = source.provenance.get("finishes", []) if isinstance(source, Shape) else []
+        sources = [source] if isinstance(source, Shape) else []
         category_of = cache(lambda prior: self.surfaces(prior).category_of(source))
         encoded = cache(lambda prior: self.surfaces(prior).encode(source))
 
@@ -102,9 +103,11 @@ class Engine:
             if request.category == "auto":
                 request = replace(request, category=category_of(request.prior))
             self.pack.generator_for(request.category, "surface")
-            reading = self.prompter.read(request.prompt, request.image, request.category)
-            shape = self.surfaces(request.prior).vary(encoded(request.prior), request, reading, strength)
-            shape.provenance |= {"varied": strength, "finishes": reading.finishes or inherited}
+            prompt = self.prompt_parser.parse(request.prompt, request.image, request.category)
+            shape = self.surfaces(request.prior).vary(
+                encoded(request.prior), request, prompt, strength, sources
+            )
+            shape.provenance["varied"] = strength
             return shape
 
         return _computed(map(varied, requests))
@@ -121,7 +124,9 @@ class Engine:
 
         def resampled(request: Resample) -> Shape:
             shapes = self._parts_for(shape)
-            return shapes.resample(shape, request, self.prompter.read(request.prompt, None, shape.category))
+            return shapes.resample(
+                shape, request, self.prompt_parser.parse(request.prompt, None, shape.category)
+            )
 
         at_once = _BATCHES["parts"][self.device.type]
         return _computed(together((partial(resampled, request), at_once) for request in requests))
@@ -161,8 +166,10 @@ class Engine:
             between = surfaces.encode(first).towards(surfaces.encode(second), share)
             # Latents between two shapes describe a ghost of both, which the denoiser makes one shape of.
             strength = 0.3 + 1.6 * share * (1 - share)
-            shape = surfaces.vary(between, Generate(first.category, seed=seed), Reading(), strength)
-        shape.provenance["blend"] = [first.seed, second.seed, share]
+            shape = surfaces.vary(
+                between, Generate(first.category, seed=seed), None, strength, [first, second]
+            )
+        shape.provenance["blend"] = first.seed, second.seed, share
         return shape
 
     def check(self, meshes: Sequence[Mesh], material: str = Check.material, **options: Any) -> dict[str, Any]:

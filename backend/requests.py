@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from .checks.materials import MATERIALS
 from .errors import ShapewrightError
+from .provenance import Provenance
 
+DEFAULT_PACK = "research"
 GENERATORS = ("auto", "parts", "surface")
 FORMATS = ("glb", "obj", "stl", "urdf", "structurenet")
 LOOKS = ("shaped", "boxes")
@@ -33,12 +33,11 @@ def require_among(name: str, value: str, choices: Sequence[str]) -> None:
         raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
-def require_export(kind: str, longest: float | None, material: str) -> None:
+def require_export(kind: str, longest: float | None) -> None:
     """Refuse an export's options."""
     if kind == "blend":
         raise ShapewrightError("Only Blender writes .blend. Run this as: blender -c shapewright export ...")
     require_among("format", kind, FORMATS)
-    require_among("material", material, list(MATERIALS))
     require_within("longest side in millimetres", 1 if longest is None else longest, (1, 100_000))
 
 
@@ -57,14 +56,14 @@ class Generate:
     """`auto` is `parts` for the categories that it has, and `surface` for the rest."""
     seed: int = 0
     size: Sequence[float] | None = None
-    """Width, depth and height in metres."""
+    """Width, depth and height in metres. The model chooses any that is 0."""
     raw: bool = False
     """The model's first sample, neither redrawn nor repaired."""
     look: str = "shaped"
     detail: float = 1.0
     """For parts: how finely curves are meshed."""
     faces: int = 20_000
-    """For a surface: the most triangles, or 0 for no limit."""
+    """The most triangles, or 0 for no limit."""
     cells: int = 128
     """For a surface: how finely its field is meshed, along each side."""
     prior: str = "regularized"
@@ -84,18 +83,21 @@ class Generate:
         require_within("detail", self.detail, DETAILS)
         if self.faces and self.faces < FEWEST_FACES:
             raise ShapewrightError(f"The face budget must be at least {FEWEST_FACES}, or 0 for none.")
-        if self.size is not None and len(self.size) != 3:
-            raise ShapewrightError("A size is three numbers: width, depth and height.")
-        for length in () if self.size is None else self.size:
-            require_within("size in metres", length, SIZES)
+        if self.size is not None:
+            if len(self.size) != 3:
+                raise ShapewrightError("A size is three numbers: width, depth and height.")
+            for length in filter(None, self.size):
+                require_within("size in metres", length, SIZES)
+            object.__setattr__(self, "size", tuple(map(float, self.size)) if any(self.size) else None)
 
     @property
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Provenance:
         """What a shape records of the request, whichever generator makes it."""
         return {
             "prior": self.prior,
             "raw": self.raw,
-            "size": None if self.size is None else list(map(float, self.size)),
+            "size": None if self.size is None else list(self.size),
+            "faces": self.faces,
         }
 
 
@@ -133,5 +135,4 @@ class Check:
     """Solve for the worst loads, on a finer grid, in place of estimating their stress."""
 
     def __post_init__(self) -> None:
-        require_among("material", self.material, list(MATERIALS))
         require_within("load in kilograms", self.load, (0, 100_000))

@@ -30,6 +30,7 @@ def from_scene(record: dict[str, Any]) -> Shape:
     by_path = shape.root.paths()
     records = {by_path[each["path"]]: each for each in record["parts"]}
     _follow(shape.root, records, is_root=True)
+    shape.root.find_contacts()
     return shape
 
 
@@ -42,6 +43,7 @@ def from_objects(labels: Sequence[str], meshes: Sequence[Mesh]) -> Shape:
         placed = _welded(mesh).transformed(shift)
         root.children.append(Part(label, Box.around(placed.vertices), mesh=placed))
     root.name_children()
+    root.find_contacts()
     return Shape(root.label, "parts", 0, root)
 
 
@@ -92,7 +94,7 @@ def _measure(part: Part, mesh: Mesh, now: np.ndarray) -> np.ndarray | None:
     if other.volume < 0.99 * present.volume:
         present = other
     part.box = part.room = Box(present.centre, present.size.clip(_SAME), present.axes)
-    part.code = None
+    part.geometry = None
     return None
 
 

@@ -14,9 +14,11 @@ from .checks.checker import Checker
 from .checks.estimators import Estimators, leaf_tokens
 from .checks.stance import Stance
 from .geometry.mesh import Mesh
+from .materials.library import MATERIALS
 from .pack import Pack
-from .prompts import traits
-from .prompts.wish import Wish
+from .prompts.conditioning import PromptCondition
+from .prompts.parser import EncodedPrompt
+from .provenance import Provenance
 from .requests import Check
 from .shape import Shape
 
@@ -24,14 +26,13 @@ from .shape import Shape
 def standing_scores(meshes: Sequence[Mesh]) -> dict[str, Any]:
     """The scores that are quick to find exactly."""
     body = Body.of(meshes)
-    return scores.standing(body, Stance.of(body.surface, body.centre), Check.material)
+    return scores.standing(body, Stance.of(body.surface, body.centre), MATERIALS[Check.material])
 
 
-def measured(shape: Shape, wish: Wish | None = None) -> Shape:
+def measured(shape: Shape, wish: PromptCondition | None = None) -> Shape:
     """With its `standing_scores`, and with what it lacks of a wish."""
-    if wish and wish.asked:
-        labels = {part.label for part in shape.root.walk()} if shape.root.children else None
-        shape.provenance["traits_missed"] = wish.missed_by(traits.of_shape(shape.meshes(), labels))
+    if wish and wish.signs:
+        shape.provenance["traits_missed"] = wish.missed_by(shape)
     shape.scores = standing_scores(shape.meshes())
     return shape
 
@@ -48,11 +49,24 @@ class Scorer:
         self.pack, self.checker = pack, checker
         self._estimators = cache(self._load)
 
+    def commercial_use(self, prompt: EncodedPrompt | None, *sources: Shape) -> bool:
+        """Return whether the pack, its checker, the prompt head and the source shapes all allow it."""
+        return (
+            all(pack.index.commercial_use for pack in (self.pack, *self.checker.providers))
+            and all(source.provenance.get("commercial_use", False) for source in sources)
+            and (prompt is None or prompt.provenance.get("commercial_use", True))
+        )
+
+    def provenance(self, asked: Provenance, prompt: EncodedPrompt | None, *sources: Shape) -> Provenance:
+        """Return what a new shape records: the request, the prompt, the pack and the terms."""
+        terms = Provenance(pack=self.pack.name, commercial_use=self.commercial_use(prompt, *sources))
+        return asked | (prompt.provenance if prompt else {}) | terms
+
     def _load(self, generator: str) -> Estimators | None:
         present = Estimators.path(self.pack.folder, generator).exists()
         return Estimators.load(self.pack.folder, self.checker.device, generator) if present else None
 
-    def of_surface(self, shape: Shape, tokens: Tensor, wish: Wish | None) -> Shape:
+    def of_surface(self, shape: Shape, tokens: Tensor, wish: PromptCondition | None) -> Shape:
         """With every score. It is redrawn by its geometric score, for which an estimate is too rough."""
         geometric = self.checker.geometric(shape.meshes()[0], meanwhile=lambda: measured(shape, wish))
         return self.estimated(shape, tokens, geometric)

@@ -36,7 +36,7 @@ def answers(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {
             "result": shape_json.to_json(result) if isinstance(result, Shape) else result,
             "device": devices.describe(engine.device),
-            "has_encoder": "encoder" in vars(engine.prompter),
+            "has_encoder": "encoder" in vars(engine.prompt_parser),
         }
 
 
@@ -71,7 +71,9 @@ def _results(engine: Engine, request: dict[str, Any]) -> Iterator[Shape | dict[s
                 if "shape" in request
                 else scene_sync.from_objects(request["names"], _placed(request["meshes"]))
             )
-            first_file, *others = exporting.files(shape, request["kind"], path.stem, **options).items()
+            material = engine.pack.material(options["material"])
+            files = exporting.files(shape, request["kind"], path.stem, options["longest"], material)
+            first_file, *others = files.items()
             write_new(
                 {path: first_file[1]} | {path.with_name(path.stem + ending): data for ending, data in others}
             )

@@ -3,16 +3,35 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 
-from . import finishes
 from .geometry.box import Box
+from .geometry.component import Component
+from .geometry.loft import Loft
 from .geometry.mesh import Mesh
+from .geometry.obb import Boxes
+from .materials.library import PLAIN, PartMaterial
+from .provenance import Provenance
 
 STYLE = 3
 """A style's numbers: how round the rods are, how round the other parts, and how far all are from boxes."""
+_TOUCHING = -0.05
+"""Boxes are grown by this fraction of their bite, so that faces that only touch count as a contact."""
+
+Vector = tuple[float, float, float]
+
+
+class Joint(Struct, frozen=True):
+    """How a part, with all below it, moves against the rest. It is in the shape's space."""
+
+    type: Literal["hinge", "slide", "swivel"]
+    axis: Vector
+    origin: Vector
+    limits: tuple[float, float]
+    """Closed and fully open: metres for a slide, and otherwise radians about the axis."""
 
 
 @dataclass(eq=False)
@@ -28,12 +47,21 @@ class Part:
     """Parts with the same number are copies of each other, and change together."""
     room: Box | None = None
     """The box before its ends were let into its neighbours, if that differs."""
-    code: np.ndarray | None = None
-    """A leaf's shape code (`geometry.loft`). None is a plain box, or a mesh from elsewhere."""
+    geometry: Component | None = None
+    """What a leaf's mesh is built from. None is a plain box, or a mesh from elsewhere."""
     mesh: Mesh | None = None
     """In the part's own coordinates. Twins share one object."""
     matrix: np.ndarray = field(default_factory=lambda: np.eye(4))
     """From the part's own coordinates to the shape's."""
+    material: PartMaterial = PLAIN
+    joint: Joint | None = None
+    contacts: list["Part"] = field(default_factory=list, repr=False)
+    """The parts whose boxes meet this one's, as `find_contacts` last found them."""
+
+    @property
+    def loft(self) -> Loft:
+        """Its geometry as the loft prior sees it: a box, unless it is a loft."""
+        return self.geometry if isinstance(self.geometry, Loft) else Loft()
 
     @property
     def layout(self) -> Box:
@@ -75,7 +103,19 @@ class Part:
 
     def copy(self) -> "Part":
         """A new tree that shares the boxes and meshes, which never change."""
-        return replace(self, children=[child.copy() for child in self.children])
+        return replace(self, children=[child.copy() for child in self.children], contacts=[])
+
+    def find_contacts(self) -> None:
+        """Set the `contacts` of every part in this tree that has a mesh."""
+        if parts := [part for part in self.walk() if part.mesh]:
+            for part, touching in zip(
+                parts, Boxes([part.box for part in parts]).overlapping(_TOUCHING), strict=True
+            ):
+                part.contacts = [parts[index] for index in np.flatnonzero(touching)]
+
+    def triangle_count(self) -> int:
+        """Return the number of triangles at or below this part."""
+        return sum(len(part.mesh.triangles) for part in self.walk() if part.mesh)
 
     def placed_meshes(self) -> list[tuple[str, Mesh]]:
         """Each label and mesh, in the shape's space."""
@@ -98,8 +138,7 @@ class Shape:
     generator: str
     seed: int
     root: Part
-    provenance: dict[str, Any] = field(default_factory=dict)
-    """The request, the model pack, and what was redrawn, repaired or resampled."""
+    provenance: Provenance = field(default_factory=Provenance)
     style: list[float] | None = None
     """What the shapes of a part tree's leaves have in common. None in box mode."""
     scores: dict[str, Any] = field(default_factory=dict)
@@ -128,9 +167,3 @@ class Shape:
     def mesh_paths(self) -> list[str]:
         """The path of each of `meshes`."""
         return [path for path, part in self.root.paths().items() if part.mesh]
-
-    def material(self, path: str, part: Part) -> dict[str, Any]:
-        """What a leaf is dressed in."""
-        return finishes.material(
-            path, part.label, part.layout.size.tolist(), self.provenance.get("finishes", ())
-        )

@@ -17,8 +17,9 @@ from torch import Tensor, nn
 from .atomic import write_atomically
 from .errors import ShapewrightError
 from .layers import Hidden
+from .weights_migration import migrate
 
-FORMAT = 2
+FORMAT = 3
 _SCALES = ".scales"
 
 
@@ -69,7 +70,9 @@ class Network(nn.Module):
                 raise ValueError("its checksum does not match")
             for name in [name for name in tensors if name + _SCALES in tensors]:
                 tensors[name] = tensors[name] * tensors.pop(name + _SCALES)
-            network = cls(cls.Config(**json.loads(metadata["config"])))
+            version, config = int(metadata["format"]), json.loads(metadata["config"])
+            config, tensors = migrate(cls.NAME, version, config, tensors)
+            network = cls(cls.Config(**config))
             network.load_state_dict(tensors)
         except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
             raise ShapewrightError(

@@ -17,7 +17,7 @@ from backend.engine import Engine
 from backend.errors import ShapewrightError, explained
 from backend.files.writing import write
 from backend.layers import Linear
-from backend.pack import BUNDLED
+from backend.pack import RESEARCH
 from backend.requests import Generate, Resample
 from backend.surface.denoiser import Denoiser
 
@@ -150,7 +150,7 @@ def test_a_refusal_within_a_batch_leaves_the_engine_usable(engine):
 
 def test_the_sampler_never_reads_from_the_device():
     """Meta tensors have no values, so any such read raises."""
-    denoiser = Denoiser.load(BUNDLED, "meta")
+    denoiser = Denoiser.load(RESEARCH, "meta")
     start, told = torch.empty(2, 32, 48, device="meta"), torch.empty(2, denoiser.config.width, device="meta")
     drawer = denoiser.drawer()
     assert (

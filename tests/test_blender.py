@@ -13,7 +13,7 @@ from scene import below, census, fingerprint, module, points
 
 from backend.files.shape_json import mesh_to_json
 from backend.geometry.mesh import Mesh, concatenate
-from backend.pack import BUNDLED
+from backend.pack import RESEARCH
 from backend.requests import Resample
 from build import build_zip
 from tools.blender import PACKAGE, empty_scene
@@ -193,7 +193,7 @@ def test_failures_name_the_cause_and_leave_the_scene(api, bpy, root, preferences
 
     before = census(bpy)
     refused("no category 'dragon'", category="dragon")
-    preferences.pack = str(shutil.copytree(BUNDLED, tmp_path / "pack"))
+    preferences.pack = str(shutil.copytree(RESEARCH, tmp_path / "pack"))
     (tmp_path / "pack/surface_autoencoder.safetensors").unlink()
     refused("surface_autoencoder.safetensors is missing", category="toilet")
     (tmp_path / "pack/part_trees.safetensors").write_bytes(b"oops")

@@ -20,6 +20,7 @@ from backend.dataset import BLOCK
 from backend.files import exporting
 from backend.files.writing import glb, write, write_new
 from backend.geometry.mesh import Mesh
+from backend.materials.library import MATERIALS
 from backend.requests import Generate
 
 
@@ -60,7 +61,7 @@ def test_mujoco_loads_the_urdf_and_it_stands(shape, tmp_path):
     write_new(
         {
             tmp_path / f"my chair{ending}": data
-            for ending, data in exporting.urdf(shape, "my chair", "pine").items()
+            for ending, data in exporting.urdf(shape, "my chair", MATERIALS["pine"]).items()
         }
     )
     spec = mujoco.MjSpec.from_file(str(path))

@@ -14,12 +14,12 @@ from backend.errors import ShapewrightError
 from backend.files.shape_json import to_json
 from backend.geometry.mesh import concatenate
 from backend.geometry.solids import to_manifold
-from backend.pack import BUNDLED, Pack
+from backend.pack import RESEARCH, Pack
 from backend.requests import Generate, Resample
 from backend.training.categories import CATEGORIES
 from backend.training.distances import Cloud, chamfer, smoothness
 
-MADE = Pack.open().categories
+MADE = Pack.open().generators
 
 
 def assert_placed(shape):
@@ -178,6 +178,41 @@ def test_a_seed_repeats_and_a_size_is_met(engine, generator):
     assert concatenate(shape.meshes()).extents == pytest.approx(request.size, abs=1e-6)
 
 
+@pytest.mark.parametrize("generator", ["parts", "surface"])
+def test_a_length_of_zero_is_left_to_the_model(engine, generator):
+    shape = engine.generate(Generate("table", generator, size=(1.8, 0, 0), faces=0))
+    width, depth, height = concatenate(shape.meshes()).extents
+    assert width == pytest.approx(1.8) and 0.4 < depth < 1.4 and 0.35 < height < 1.1
+    assert Generate("table", size=(0, 0, 0)).size is None
+
+
+@pytest.mark.parametrize("category", MADE["parts"])
+def test_a_part_shape_keeps_to_its_face_budget_also_when_resampled(engine, category):
+    for seed in range(3):
+        shape = engine.generate(Generate(category, "parts", seed, faces=500))
+        new = engine.resample(shape, Resample([f"{category}/{shape.root.children[0].name}"]))
+        assert all(each.sound and each.root.triangle_count() <= 500 for each in (shape, new))
+
+
+def test_a_chair_stays_sound_through_forty_slight_resamplings(engine, chair):
+    for seed in range(40):
+        chair = engine.resample(chair, Resample(["chair"], seed, strength=0.2))
+        assert chair.sound
+
+
+def test_the_old_part_stays_when_no_draw_is_sound(engine, chair):
+    """The space for the seat is put far above the chair, where no new seat can touch anything."""
+    root = chair.root.copy()
+    seat = root.paths()["chair/seat"]
+    seat.room = replace(seat.layout, centre=seat.layout.centre + np.array([0, 0, 2]))
+    shape = replace(chair, root=root)
+    new = engine.resample(shape, Resample(["chair/seat"]))
+    assert new.sound and new.provenance["changed"] is False
+    assert [to_json(new)[key] for key in ("parts", "meshes")] == [
+        to_json(shape)[key] for key in ("parts", "meshes")
+    ]
+
+
 def test_a_table_twice_as_wide_does_not_have_legs_twice_as_wide(engine):
     def leg_width(width):
         shapes = [
@@ -283,10 +318,11 @@ def test_bad_requests_name_the_cause(engine, options, message):
     ],
 )
 def test_bad_weights_name_the_file(tmp_path, damage, message):
-    damage(shutil.copytree(BUNDLED, tmp_path / "pack") / "part_trees.safetensors")
+    damage(shutil.copytree(RESEARCH, tmp_path / "pack") / "part_trees.safetensors")
     with pytest.raises(ShapewrightError, match=f"part_trees.safetensors.*{message}"):
         Engine(tmp_path / "pack").generate(Generate("chair"))
 
 
 def test_the_bundled_weights_are_small():
-    assert sum(path.stat().st_size for path in BUNDLED.parent.rglob("*")) < 30e6
+    sizes = [sum(path.stat().st_size for path in pack.iterdir()) for pack in RESEARCH.parent.iterdir()]
+    assert max(sizes) < 45e6 and sum(sizes) < 80e6

@@ -48,7 +48,7 @@ def test_a_cylinder_has_its_volume_and_detail_adds_faces():
 
 def test_fitting_recovers_a_tapered_round_leg():
     leg = Loft(2, 1.0, Loft().sections * (0.75 + 0.25 * STATIONS)[:, None, None])
-    found = Loft.from_code(pieces.to_part(leg.mesh(np.array([0.06, 0.06, 0.7]), 3)).code)
+    found = pieces.to_part(leg.mesh(np.array([0.06, 0.06, 0.7]), 3)).geometry
     assert (found.axis, found.roundness) == (2, pytest.approx(1, abs=0.03))
     assert found.sections == pytest.approx(leg.sections, abs=0.02)
 

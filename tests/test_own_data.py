@@ -15,7 +15,7 @@ from backend.errors import ShapewrightError
 from backend.files import exporting
 from backend.files.reading import Y_UP_TO_Z_UP
 from backend.geometry.mesh import concatenate
-from backend.pack import BUNDLED, Pack
+from backend.pack import RESEARCH, Pack
 from backend.requests import Generate
 from backend.surface.denoiser import Denoiser
 from backend.training import run
@@ -122,7 +122,7 @@ def test_two_ranks_train_one_pack_and_list_what_they_skip(tmp_path, engine):
     skipped = (tmp_path / "work/skipped.txt").read_text()
     assert "huge.stl: It" in skipped and "--unit" in skipped and "noise.glb: It is not a readable" in skipped
     own = Engine(tmp_path / "pack")
-    assert (own.pack.categories, own.pack.terms) == ({"surface": ["bench"], "parts": ["table"]}, "CC0, by me")
+    assert (own.pack.generators, own.pack.terms) == ({"surface": ["bench"], "parts": ["table"]}, "CC0, by me")
     assert own.generate(Generate("table", raw=True)).meshes()
 
 
@@ -154,7 +154,7 @@ assert not [name for name in pathlib.Path("/proc/self/task").glob("*/comm") if "
 
 
 def test_a_new_category_starts_between_the_known_ones():
-    old, new = Denoiser.load(BUNDLED), new_network(Denoiser, BUNDLED, categories=["lamp", "sofa"])
+    old, new = Denoiser.load(RESEARCH), new_network(Denoiser, RESEARCH, categories=["lamp", "sofa"])
     rows = old.conditions.category.weight
     assert torch.equal(
         new.conditions.category.weight,
@@ -182,20 +182,20 @@ def test_a_fine_tuned_category_need_not_stand(tmp_path, monkeypatch):
         torch.device("cpu"),
     )
     pack = Pack.open(tmp_path / "pack")
-    assert pack.categories == {"surface": ["wall_shelf"]} and pack.need_not_stand == ["wall_shelf"]
+    assert pack.generators == {"surface": ["wall_shelf"]} and not pack.category("wall_shelf").stands
     assert "Non-commercial" in pack.terms and pack.variant(Denoiser.NAME, "regularized")
 
 
 def test_a_tampered_pack_is_refused_or_works(tmp_path):
     refused = 0
-    for copy in damaged_copies(json.loads((BUNDLED / "pack.json").read_text()) | {"training": {}}, 200):
+    for copy in damaged_copies(json.loads((RESEARCH / "pack.json").read_text()) | {"training": {}}, 200):
         (tmp_path / "pack.json").write_text(json.dumps(copy))
         try:
             assert all(isinstance(name, str) for name in Pack.open(tmp_path).able("auto"))
         except ShapewrightError:
             refused += 1
     assert refused > 50
-    weights, random = Denoiser.path(BUNDLED).read_bytes(), np.random.default_rng(0)
+    weights, random = Denoiser.path(RESEARCH).read_bytes(), np.random.default_rng(0)
     for place in [*random.integers(8, 3000, 10), *random.integers(20_000, len(weights), 10)]:
         Denoiser.path(tmp_path).write_bytes(
             weights[:place] + bytes([weights[place] ^ 0x15]) + weights[place + 1 :]

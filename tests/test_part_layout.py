@@ -3,11 +3,13 @@ import pytest
 from helpers import box, group, plain_table
 
 from backend.errors import ShapewrightError
+from backend.pack import Pack
 from backend.parts import edges, flaws, joinery, selection
 from backend.parts.nodes import tabulate, unfold
 from backend.parts.patterns import fold
 from backend.shape import Part
 
+TABLE, STORAGE = map(Pack.open().category, ("table", "storage"))
 LABELS = ["part", "table", "base", "top", "leg", "slat"]
 
 
@@ -48,7 +50,7 @@ def test_edges_are_found_from_geometry():
 
 def test_short_legs_are_let_into_the_top_without_piercing_it():
     table = plain_table(gap=0.02)
-    assert joinery.join(table, table.leaves())
+    assert joinery.join(table, TABLE, table.leaves())
     assert all(
         0.7 < leg.box.high[2] < 0.73 and abs(leg.box.low[2]) < 1e-9 for leg in table.children[0].children
     )
@@ -56,17 +58,17 @@ def test_short_legs_are_let_into_the_top_without_piercing_it():
 
 def test_a_wide_gap_is_left_open_and_fixed_parts_never_move():
     table = plain_table(gap=0.3)
-    assert not joinery.join(table, table.leaves())
+    assert not joinery.join(table, TABLE, table.leaves())
     table = plain_table(gap=0.02)
     top = table.children[1].box
-    assert joinery.join(table, table.children[0].leaves())
+    assert joinery.join(table, TABLE, table.children[0].leaves())
     assert table.children[1].box is top
 
 
 def test_flush_faces_are_set_apart():
     table = plain_table()
     table.children[1].box = box((0, 0, 0.72), (1.05, 0.65, 0.04))
-    joinery.join(table, table.leaves())
+    joinery.join(table, TABLE, table.leaves())
     assert 0.0005 < table.children[1].box.high[0] - table.children[0].children[-1].box.high[0] < 0.003
 
 
@@ -104,8 +106,8 @@ def test_choosing_follows_twins_locks_and_depth():
 def test_flaws_of_workmanship_are_counted(label, extra, count):
     table = plain_table()
     table.children[0].children.append(Part(label, extra))
-    joinery.join(table, table.leaves())
-    assert flaws.count(table) == count
+    joinery.join(table, TABLE, table.leaves())
+    assert flaws.count(table, TABLE) == count
 
 
 @pytest.mark.parametrize(
@@ -128,5 +130,6 @@ def test_an_unfinished_cabinet_is_a_flaw(without, drawers, unfinished):
         "storage",
         [group("frame", [part for part in panels if part.label != without]), group("front", fronts)],
     )
-    joinery.join(cabinet, cabinet.leaves())
-    assert flaws.count(cabinet) == unfinished
+    joinery.join(cabinet, STORAGE, cabinet.leaves())
+    assert flaws.count(cabinet, STORAGE) == unfinished
+    assert not flaws.count(cabinet, TABLE)  # A frame alone does not make a cabinet.

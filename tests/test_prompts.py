@@ -7,22 +7,29 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from helpers import block, command, table_meshes
+from helpers import block, box, command, group, table_meshes
 from PIL import Image
 
-from backend import finishes
 from backend.engine import Engine
 from backend.errors import ShapewrightError
 from backend.files.writing import glb
 from backend.geometry.mesh import concatenate
 from backend.geometry.picture import View, draw
-from backend.prompts import dressing, pictures, traits
+from backend.materials.assign import assign_materials
+from backend.pack import Pack
+from backend.prompts import pictures
+from backend.prompts.attributes import AttributeSet
+from backend.prompts.material_words import parse_material_rules
 from backend.requests import Generate, Resample
+from backend.shape import Part
+
+VOCABULARY = Pack.open().index
+ATTRIBUTES = AttributeSet(VOCABULARY)
 
 
 def measured(shape, trait):
-    return traits.of_shape(shape.meshes(), {part.label for part in shape.root.walk()})[
-        traits.TRAITS.index(trait)
+    return ATTRIBUTES.of_shape(shape.meshes(), {part.label for part in shape.root.walk()})[
+        ATTRIBUTES.names.index(trait)
     ]
 
 
@@ -34,7 +41,7 @@ def photo():
 
 def test_traits_of_plain_shapes():
     def of(meshes):
-        return dict(zip(traits.TRAITS, traits.of_shape(meshes).tolist(), strict=False))
+        return dict(zip(ATTRIBUTES.names, ATTRIBUTES.of_shape(meshes).tolist(), strict=False))
 
     *legs, top = table_meshes(0.05)
     assert [of([*legs, top])[name] for name in ("round", "pedestal", "lower_shelf", "stretchers")] == [-1] * 4
@@ -82,9 +89,7 @@ def test_a_prompt_steers_one_part(engine):
     new = engine.resample(table, Resample(["table/base"], prompt="brass pedestal"))
     assert new.sound and measured(new, "pedestal") == 1
     brass = {
-        path.split("/")[1]
-        for path, part in new.root.paths().items()
-        if part.mesh and new.material(path, part)["metallic"]
+        path.split("/")[1] for path, part in new.root.paths().items() if part.mesh and part.material.metallic
     }
     assert brass == {"base"}
 
@@ -136,14 +141,17 @@ def test_an_unreadable_picture_and_a_missing_encoder_name_the_cause(engine, phot
 
 
 def test_materials_follow_the_words_by_role():
-    rules = dressing.named_in("An oak chair with black metal legs, and a red velvet seat")
-    leg, seat, slat = (
-        finishes.material(f"chair/{path}", path.split("/")[-1], [0.04, 0.4, 0.4], rules)
-        for path in ("base/leg", "seat", "back/slat")
-    )
-    assert (leg["metallic"], seat["texture"], slat["name"]) == (1, "weave", "slat (oak)")
-    assert max(leg["colour"]) < 0.05 and seat["colour"][0] > 5 * seat["colour"][1]
-    assert [rule.get("role") for rule in dressing.named_in("a white pedestal table")] == [None]
+    parts = [
+        Part(label, box((0, 0, 0), (0.04, 0.4, 0.4)), mesh=block((0, 0, 0), (1, 1, 1)))
+        for label in ("leg", "seat", "slat")
+    ]
+    chair = group("chair", [group("base", parts[:1]), parts[1], group("back", parts[2:])])
+    rules = parse_material_rules("An oak chair with black metal legs, and a red velvet seat", VOCABULARY)
+    assign_materials(chair, VOCABULARY, rules)
+    leg, seat, slat = (part.material for part in parts)
+    assert (leg.metallic, seat.texture, slat.name) == (1, "weave", "slat (oak)")
+    assert max(leg.colour) < 0.05 and seat.colour[0] > 5 * seat.colour[1]
+    assert [rule.get("role") for rule in parse_material_rules("a white pedestal table", VOCABULARY)] == [None]
 
 
 @pytest.mark.parametrize("generator", ["parts", "surface"])

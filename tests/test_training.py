@@ -20,8 +20,9 @@ from backend.files.reading import Y_UP_TO_Z_UP
 from backend.geometry import voxels
 from backend.geometry.mesh import concatenate
 from backend.geometry.solids import union
-from backend.pack import BUNDLED
+from backend.pack import RESEARCH, Pack
 from backend.parts.loft_prior import LoftPrior
+from backend.prompts.attributes import AttributeSet
 from backend.requests import Generate
 from backend.shape import Part
 from backend.surface.denoiser import Denoiser
@@ -83,7 +84,7 @@ run.train(Workspace(work, None), work / "pack", "rehearsal", [], torch.device("c
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
     engine = Engine(work / "pack")
-    assert engine.pack.categories == {"surface": ["table"], "parts": ["table"]}
+    assert engine.pack.generators == {"surface": ["table"], "parts": ["table"]}
     assert engine.generate(Generate("table", raw=True)).meshes()
 
 
@@ -91,7 +92,9 @@ def test_training_learns_resumes_and_keeps_to_its_budget(work, tmp_path):
     cache, checkpoint = Workspace(work, None).trees, tmp_path / "checkpoint"
 
     def task(width=32):
-        return LoftTask(LoftPrior(LoftPrior.Config(cache.categories, cache.labels, width, 1)), cache)
+        return LoftTask(
+            LoftPrior(LoftPrior.Config(cache.categories, cache.labels, width, 1)), cache, Pack.open().index
+        )
 
     def error(task):
         torch.manual_seed(0)
@@ -136,7 +139,7 @@ def test_training_never_replaces_another_runs_weights(work, tmp_path):
 
 def test_a_pack_is_regularized_beside_its_control(work, tmp_path, monkeypatch):
     """The bundled generators, fine-tuned for three steps on the made-up tables."""
-    pack, steps = shutil.copytree(BUNDLED, tmp_path / "pack"), Schedule(0.02, 6, 1e-4, steps=3)
+    pack, steps = shutil.copytree(RESEARCH, tmp_path / "pack"), Schedule(0.02, 6, 1e-4, steps=3)
     for path in [*pack.glob("*_regularized.safetensors"), *pack.glob("estimators_surface*")]:
         path.unlink()
     weighted = {"weighting": {"c_ratio": 1e4}}
@@ -156,7 +159,7 @@ def test_a_pack_is_regularized_beside_its_control(work, tmp_path, monkeypatch):
     own.solids.category[:] = own.solids.categories.index("table")
     run.train(own, pack, "trial", list(recipe)[1:], torch.device("cpu"))
     before, base, regularized = (
-        Denoiser.load(BUNDLED),
+        Denoiser.load(RESEARCH),
         Denoiser.load(pack),
         Denoiser.load(pack, variant="regularized"),
     )
@@ -192,8 +195,11 @@ def test_the_labels_are_enough_and_match_their_solids():
 
 
 def test_made_captions_are_true_of_their_shapes():
-    tables = [Example.of("table", concatenate(table_meshes(leg))) for leg in (0.03, 0.04, 0.05)]
-    texts = [text for text, example, _ in made_captions(tables, 200) if example.category == "table"]
+    attributes = AttributeSet(Pack.open().index)
+    tables = [Example.of(attributes, "table", concatenate(table_meshes(leg))) for leg in (0.03, 0.04, 0.05)]
+    texts = [
+        text for text, example, _ in made_captions(tables, attributes, 200) if example.category == "table"
+    ]
     assert any("four legs" in text for text in texts)
     assert not any(word in text for text in texts for word in ("pedestal", "round"))
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from backend.finishes import TEXTURES
+from backend.materials.library import TEXTURES
 
 SIDE = 256
 

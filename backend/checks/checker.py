@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,18 +15,18 @@ from ..batching import batched
 from ..geometry.floor import without_floor
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
+from ..pack import Pack
 from ..requests import Check
 from ..threads import one_blas_thread
 from . import loading, scores, worst_case
 from .body import Body, require_few
 from .elasticity import Elastic
 from .geometric import SurfelNetwork
-from .materials import GRAVITY, MATERIALS
 from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
+from .scores import GRAVITY
 from .settling import settled
 from .surfels import surfels
 
-WEIGHTS = Path(__file__).resolve().parents[2] / "weights" / "checker"
 _OWNER_POINTS = 30_000
 
 
@@ -63,18 +62,20 @@ class Report:
 class Checker:
     """Holds the two networks, which load on first use."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, device: torch.device, pack: Pack) -> None:
+        self.device, self.pack = device, pack
+        self.providers = [pack.provider(network.NAME) for network in (StressNetwork, SurfelNetwork)]
+        """The packs that hold its two networks."""
 
     @cached_property
     def stress(self) -> StressNetwork:
         """From eigenvalues to worst-case stress. It is tiny, and stays on the CPU."""
-        return StressNetwork.load(WEIGHTS)
+        return StressNetwork.load(self.providers[0].folder)
 
     @cached_property
     def surfels(self) -> SurfelNetwork:
         """From surfels to category and quality."""
-        return SurfelNetwork.load(WEIGHTS, self.device)
+        return SurfelNetwork.load(self.providers[1].folder, self.device)
 
     def features(self, mesh: Mesh) -> Tensor:
         """What the geometric network makes of a squared-up shape: `(1, FEATURES)`."""
@@ -121,7 +122,7 @@ class Checker:
         require_few(sum(len(mesh.triangles) for mesh in meshes))
         meshes, floors = without_floor(meshes)
         body, stance, turn = settled(Body.of(meshes))
-        material = MATERIALS[request.material]
+        material = self.pack.material(request.material)
         elastic = analysed(body, ACCURATE if request.accurate else FAST)
         geometric = self.geometric(body.mended, meanwhile=lambda: elastic.modes)
         skin, probes = elastic.mesh.skin.points, elastic.probes
@@ -139,7 +140,7 @@ class Checker:
         )
         frequency = np.sqrt(elastic.modes[0][0] * modulus / material.density) / (2 * np.pi * length)
         figures = (
-            scores.standing(body, stance, request.material)
+            scores.standing(body, stance, material)
             | {"first_frequency_hz": scores.rounded(frequency, 4)}
             | scores.combined(float(self.stress.score(log_stress)), geometric, len(body.pieces))
             | {

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..geometry.loft import Loft
 from ..layers import Attention, FeedForward, mlp, normalize, waves
 from ..parts.nodes import PLACE, place
 from ..shape import Part
@@ -21,7 +20,7 @@ def leaf_tokens(root: Part) -> Tensor:
     rows = np.zeros((LEAVES, PLACE + 3), np.float32)
     leaves = sorted(root.leaves(), key=lambda leaf: -leaf.box.volume)
     for row, leaf in zip(rows, leaves, strict=False):
-        loft = Loft.from_code(leaf.code)
+        loft = leaf.loft
         row[:] = [*place(leaf.box, root.layout), loft.fullness, loft.roundness, 1]
         row[3:6] = (row[3:6] - np.log(root.layout.size.max())) / 1.5 + 1
     return waves(torch.from_numpy(rows), 1)

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from ..materials.library import Material
 from .body import Body
-from .materials import GRAVITY, MATERIALS
 from .stance import Stance
 
+GRAVITY = 9.81
 
-def standing(body: Body, stance: Stance, material: str) -> dict[str, Any]:
+
+def standing(body: Body, stance: Stance, material: Material) -> dict[str, Any]:
     """Pieces, stance and mass, as one solid of one material."""
-    mass = body.volume * body.length**3 * MATERIALS[material].density
+    mass = body.volume * body.length**3 * material.density
     return {
         "pieces": len(body.pieces),
         "stands": stance.tip_angle > 0,

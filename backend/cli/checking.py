@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from ..checks.materials import MATERIALS
 from ..errors import ShapewrightError
+from ..materials.library import MATERIALS
+from ..pack import Pack
 from ..requests import Check
 from .options import (
     Device,
+    PackFolder,
     Unit,
     Up,
 )
@@ -31,15 +33,17 @@ def check(
     unit: Unit = None,
     as_json: Annotated[bool, Option("--json", help="One JSON object per line.")] = False,
     device: Device = "cpu",
+    pack: PackFolder = None,
 ) -> None:
     """Will it stand, will it hold, and where will it break?"""
-    request = Check(material, load, accurate)
+    request, opened = Check(material, load, accurate), Pack.open(pack)
+    opened.material(material)
     from .. import devices
     from ..checks.checker import Checker
     from ..files import reading, shape_json
 
     reading.require_frame(up, unit)
-    checker, failed = Checker(devices.choose(device)), False
+    checker, failed = Checker(devices.choose(device), opened), False
     for file in files:
         path = Path(file)
         try:

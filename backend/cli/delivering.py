@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..pack import Pack
 from ..requests import FORMATS, LAST_SEED, Check, Generate, require_export, require_within
 from .options import Count, Device, Faces, Out, PackFolder, Points, Raw, Seed
 
@@ -17,14 +18,16 @@ def export(
         float | None, Option(help="For STL: the longest side in millimetres. By default, real size.")
     ] = None,
     material: Annotated[str, Option(help="For URDF: what its mass is that of.")] = Check.material,
+    pack: PackFolder = None,
 ) -> None:
     """Write shapes in another format."""
-    require_export(kind, longest, material)
+    require_export(kind, longest)
+    substance = Pack.open(pack).material(material)
     from ..files import exporting, shape_json, writing
 
     for path in shapes:
         shape, name = shape_json.read(path), path.stem
-        files = exporting.files(shape, kind, name, longest, material)
+        files = exporting.files(shape, kind, name, longest, substance)
         paths = {out / f"{name}{ending}": data for ending, data in files.items()}
         writing.write_new(paths)
         print(next(iter(paths)), flush=True)

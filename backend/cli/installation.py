@@ -29,6 +29,6 @@ def doctor(device: Device = "auto", pack: PackFolder = None) -> None:
     engine = Engine(pack, device)
     print(f"Device: {devices.describe(engine.device)}")
     print(f"Model pack: {engine.pack.folder}\nTerms: {engine.pack.terms}")
-    for generator, categories in engine.pack.categories.items():
+    for generator, categories in engine.pack.generators.items():
         scores = engine.generate(Generate(categories[0], generator)).scores
         print(f"{generator}: {', '.join(categories)}\n  a trial {categories[0]}: {verdict(scores)}")

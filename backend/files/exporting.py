@@ -10,12 +10,12 @@ import numpy as np
 import trimesh
 
 from ..checks.body import Body
-from ..checks.materials import MATERIALS
 from ..errors import ShapewrightError
 from ..geometry import shells, solids
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
-from ..parts.joinery import Boxes
+from ..geometry.obb import Boxes
+from ..materials.library import Material
 from ..requests import require_export
 from ..shape import Part, Shape
 from .marks import mark
@@ -28,9 +28,9 @@ _WELD = 0.0025
 _HULL_CELLS = 4
 
 
-def files(shape: Shape, kind: str, name: str, longest: float | None, material: str) -> Files:
+def files(shape: Shape, kind: str, name: str, longest: float | None, material: Material) -> Files:
     """In one of `requests.FORMATS`. The main file comes first."""
-    require_export(kind, longest, material)
+    require_export(kind, longest)
     match kind:
         case "glb":
             return {".glb": glb(shape)}
@@ -48,10 +48,10 @@ def obj(shape: Shape, name: str) -> Files:
     lines, materials, vertices, corners = [f"# {mark('y', 'm')}", f"mtllib {name}.mtl"], {}, 1, 1
     parts = shape.root.paths()
     for path, placed in zip(shape.mesh_paths(), shape.meshes(), strict=True):
-        mesh, material = placed.transformed(Y_UP_TO_Z_UP.T), shape.material(path, parts[path])
-        own = material["name"].replace(" ", "_")
-        materials[own] = "newmtl {}\nKd {} {} {}\nPr {roughness}\nPm {metallic}\n".format(
-            own, *material["colour"], **material
+        mesh, material = placed.transformed(Y_UP_TO_Z_UP.T), parts[path].material
+        own = material.name.replace(" ", "_")
+        materials[own] = "newmtl {}\nKd {} {} {}\nPr {}\nPm {}\n".format(
+            own, *material.colour, material.roughness, material.metallic
         )
         uvs = np.zeros((mesh.faces.size, 2)) if mesh.uvs is None else mesh.uvs.reshape(-1, 2)
         numbers = np.stack(
@@ -103,12 +103,12 @@ def _grown(mesh: Mesh, distance: float) -> Mesh:
     return Mesh(middle + (mesh.vertices - middle) * (1 + 2 * own * distance / mesh.extents), mesh.faces)
 
 
-def urdf(shape: Shape, name: str, material: str) -> Files:
+def urdf(shape: Shape, name: str, material: Material) -> Files:
     """One rigid link, with its exact inertia, and convex hulls to collide with."""
     body = Body.of(shape.meshes())
     whole = body.mended.transformed(body.to_world)
     solid = trimesh.Trimesh(whole.vertices, whole.faces, process=False)
-    solid.density = MATERIALS[material].density
+    solid.density = material.density
     hulls = [
         hull
         for mesh in _closed_meshes(shape)

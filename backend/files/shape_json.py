@@ -5,17 +5,21 @@ import json
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from .. import finishes
 from ..errors import ShapewrightError
 from ..geometry.box import Box
-from ..geometry.loft import CODE_LENGTH
+from ..geometry.component import KINDS, Component
 from ..geometry.mesh import Mesh
+from ..materials.assign import assign_materials
+from ..materials.library import PLAIN, PartMaterial
+from ..pack import RESEARCH, Pack
+from ..provenance import Provenance
 from ..requests import DETAILS, LAST_SEED, require_within
-from ..shape import STYLE, Part, Shape
+from ..shape import STYLE, Joint, Part, Shape
 
-FORMAT = 1
+FORMAT = 2
 MOST_PARTS = 400
 
 
@@ -57,21 +61,33 @@ def mesh_from_json(record: dict[str, Any]) -> Mesh:
 def to_json(shape: Shape) -> dict[str, Any]:
     """The format is described in docs/files.md."""
     meshes: dict[Mesh, int] = {}
-    parts = []
-    for path, part in shape.root.paths().items():
+    parts, paths = [], {part: path for path, part in shape.root.paths().items()}
+    for part, path in paths.items():
         record = {"path": path, "label": part.label, "box": part.box.numbers, "mirrored": part.box.mirrored}
         record |= {"room": part.layout.numbers, "twins": part.twins, "matrix": part.matrix.ravel().tolist()}
-        if part.code is not None:
-            record["code"] = part.code.round(6).tolist()
+        if part.geometry:
+            record |= {"kind": part.geometry.KIND, "code": part.geometry.code.round(6).tolist()}
+        if part.joint:
+            record["joint"] = _plain(part.joint)
         if part.mesh:
             record["mesh"] = meshes.setdefault(part.mesh, len(meshes))
-            record["material"] = shape.material(path, part)
+            record["material"] = _plain(part.material)
         parts.append(record)
-    header = {
-        name: getattr(shape, name)
-        for name in ("category", "generator", "seed", "scores", "provenance", "style")
+    header = {name: getattr(shape, name) for name in ("category", "generator", "seed", "scores", "style")}
+    contacts = [[path, paths[other]] for part, path in paths.items() for other in part.contacts]
+    return {
+        "format": FORMAT,
+        **header,
+        "provenance": _plain(shape.provenance),
+        "parts": parts,
+        "contacts": [pair for pair in contacts if pair[0] < pair[1]],
+        "meshes": [mesh_to_json(mesh) for mesh in meshes],
     }
-    return {"format": FORMAT, **header, "parts": parts, "meshes": [mesh_to_json(mesh) for mesh in meshes]}
+
+
+def _plain(value: object) -> Any:
+    """Return a typed record as the dictionaries and lists that JSON gives."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=lambda number: number.item()))
 
 
 def from_json(record: Any, source: str) -> Shape:
@@ -84,20 +100,22 @@ def from_json(record: Any, source: str) -> Shape:
         root = _tree(record["parts"], [mesh_from_json(mesh) for mesh in record["meshes"]])
         if root.label != record["category"]:
             raise ValueError("its root is not labelled with its category")
-        require_within(f"detail in {source}", record["provenance"].get("detail", 1), DETAILS)
+        provenance = msgspec.convert(record["provenance"], Provenance)
+        require_within(f"detail in {source}", provenance.get("detail", 1), DETAILS)
         require_within(f"seed in {source}", record["seed"], (0, LAST_SEED))
         if record["generator"] not in ("parts", "surface") or not all(
             map(_is_score, record["scores"].items())
         ):
             raise ValueError("its generator or its scores are damaged")
-        finishes.require_rules(record["provenance"].get("finishes", ()))
+        _migrate(record, root, provenance)
+        root.find_contacts()
         style = None if record["style"] is None else _numbers(record["style"], STYLE).tolist()
         return Shape(
             root.label,
             record["generator"],
             int(record["seed"]),
             root,
-            record["provenance"],
+            provenance,
             style,
             dict(record["scores"]),
         )
@@ -105,6 +123,16 @@ def from_json(record: Any, source: str) -> Shape:
         raise ShapewrightError(f"{source} is not a Shapewright shape: it lacks {error}.") from error
     except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
         raise ShapewrightError(f"{source} is not a Shapewright shape: {error}.") from error
+
+
+def _migrate(record: dict[str, Any], root: Part, provenance: Provenance) -> None:
+    """Add what format 1 lacks. A shape in a .blend keeps parts of that format after it is resampled."""
+    if record["format"] == 1:
+        provenance["commercial_use"] = False
+        if provenance.get("pack") == "furniture":
+            provenance["pack"] = RESEARCH.name
+    if bare := [part for part in root.walk() if part.mesh and part.material is PLAIN]:
+        assign_materials(root, Pack.open(RESEARCH).index, provenance.get("finishes", ()), bare)
 
 
 def read(path: Path) -> Shape:
@@ -128,9 +156,10 @@ def _tree(records: list[dict[str, Any]], meshes: list[Mesh]) -> Part:
         part.twins = None if record["twins"] is None else int(record["twins"])
         part.matrix = _numbers(record["matrix"], 16).reshape(4, 4)
         part.mesh = meshes[record["mesh"]] if "mesh" in record else None
-        part.code = _numbers(record["code"], CODE_LENGTH) if "code" in record else None
-        if part.code is not None and part.code[0] not in (0, 1, 2):
-            raise ValueError(f"the code of {record['path']} has no axis")
+        part.geometry = _component(record) if "code" in record else None
+        part.joint = msgspec.convert(record.get("joint"), Joint | None)
+        if "substance" in record.get("material", ()):
+            part.material = msgspec.convert(record["material"], PartMaterial)
         if part.mesh and not (len(part.mesh.faces) and np.isfinite(part.mesh.vertices).all()):
             raise ValueError(
                 f"the mesh of {record['path']} is empty, or has a coordinate that is not a number"
@@ -139,6 +168,13 @@ def _tree(records: list[dict[str, Any]], meshes: list[Mesh]) -> Part:
             parts[above].children.append(part)
         parts[record["path"]] = part
     return next(iter(parts.values()))
+
+
+def _component(record: dict[str, Any]) -> Component:
+    kind = record.get("kind", "loft")
+    if kind not in KINDS:
+        raise ValueError(f"{record['path']} is of the unknown kind {kind!r}")
+    return KINDS[kind].from_code(_numbers(record["code"], len(KINDS[kind]().code)))
 
 
 def _is_score(entry: tuple[str, Any]) -> bool:

@@ -11,12 +11,12 @@ import trimesh
 from PIL import Image
 from scipy.sparse import csr_array
 
-from .. import finishes
 from ..acceptance import differs
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
 from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface, surface_area
 from ..geometry.solids import volume_and_centre
+from ..materials.library import TEXTURES, PartMaterial
 from ..shape import Shape
 from ..threads import one_blas_thread
 from . import gltf, shape_json
@@ -123,7 +123,7 @@ def glb(shape: Shape) -> bytes:
         if part.mesh:
             geometry["geometry"] = names.setdefault(part.mesh, path)
             if names[part.mesh] == path:
-                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), **shape.material(path, part))
+                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), part.material)
         scene.graph.update(
             path, above or scene.graph.base_frame, matrix=to_y_up @ local @ Y_UP_TO_Z_UP, **geometry
         )
@@ -133,9 +133,7 @@ def glb(shape: Shape) -> bytes:
     return trimesh.exchange.gltf.export_glb(scene, include_normals=True)
 
 
-def _shaded(
-    mesh: Mesh, name: str, colour: list[float], roughness: float, texture: str | None, metallic: float
-) -> trimesh.Trimesh:
+def _shaded(mesh: Mesh, look: PartMaterial) -> trimesh.Trimesh:
     """With vertices split where the normals or the UVs are, as glTF needs."""
     corners = mesh.faces.shape[1]
     columns = [mesh.vertices[mesh.faces], _corner_normals(mesh), *([] if mesh.uvs is None else [mesh.uvs])]
@@ -143,11 +141,11 @@ def _shaded(
     first, index = trimesh.grouping.unique_rows(np.column_stack([mesh.faces.ravel(), table[:, 3:]]), digits=4)
     faces = index.reshape(-1, corners)
     material = trimesh.visual.material.PBRMaterial(
-        name,
-        baseColorFactor=[*colour, 1.0],
-        roughnessFactor=roughness,
-        metallicFactor=metallic,
-        baseColorTexture=_texture(texture) if texture and mesh.uvs is not None else None,
+        look.name,
+        baseColorFactor=[*look.colour, 1.0],
+        roughnessFactor=look.roughness,
+        metallicFactor=look.metallic,
+        baseColorTexture=_texture(look.texture) if look.texture and mesh.uvs is not None else None,
     )
     visual = trimesh.visual.TextureVisuals(
         uv=None if mesh.uvs is None else table[first, 6:], material=material
@@ -160,7 +158,7 @@ def _shaded(
 
 @cache
 def _texture(name: str) -> Image.Image:
-    return Image.open(io.BytesIO((finishes.TEXTURES / f"{name}.jpg").read_bytes()))
+    return Image.open(io.BytesIO((TEXTURES / f"{name}.jpg").read_bytes()))
 
 
 def _corner_normals(mesh: Mesh) -> np.ndarray:

@@ -5,6 +5,7 @@ Coordinates run from -1 to 1 across the box, so one loft fits a part of any size
 
 import itertools
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -24,6 +25,8 @@ _SLACK = 0.02
 class Loft:
     """By default, the box itself."""
 
+    KIND: ClassVar[str] = "loft"
+
     axis: int = 2
     roundness: float = 0.0
     """0 is a rectangle and 1 an ellipse; 2 over the superellipse's exponent."""
@@ -31,9 +34,9 @@ class Loft:
     """`(stations, 2, 2)`: along each of the two following axes, the low and the high end."""
 
     @classmethod
-    def from_code(cls, code: np.ndarray | None) -> "Loft":
-        """The inverse of `code`. No code is the box."""
-        return cls() if code is None else cls(int(code[0]), float(code[1]), code[2:].reshape(-1, 2, 2))
+    def from_code(cls, code: np.ndarray) -> Self:
+        """The inverse of `code`."""
+        return cls(round(min(max(code[0], 0), 2)), float(code[1]), code[2:].reshape(-1, 2, 2))
 
     @property
     def code(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,7 +11,8 @@ from torch import Tensor
 from ..batching import batched
 from ..diffusion.drawing import Drawer
 from ..diffusion.edm import Weighting
-from ..prompts.wish import Wish
+from ..pack import Pack
+from ..prompts.conditioning import PromptCondition
 from ..shape import Part
 from . import edges, joinery
 from .network import Children, Parents, TreeNetwork
@@ -31,8 +31,9 @@ CodeSource = Callable[[Nodes, int], Tensor]
 class TreeGenerator:
     """Makes joined trees of labelled boxes."""
 
-    def __init__(self, pack: Path, device: torch.device, variant: str) -> None:
-        self.network, self.prior = TreeNetwork.load(pack, device), CodePrior.load(pack, device, variant)
+    def __init__(self, pack: Pack, device: torch.device, variant: str) -> None:
+        self.pack, self.network = pack, TreeNetwork.load(pack.folder, device)
+        self.prior = CodePrior.load(pack.folder, device, variant)
         self.categories: list[str] = self.network.config.categories
         self.labels: list[str] = self.network.config.labels
         self.device = device
@@ -43,7 +44,7 @@ class TreeGenerator:
         return self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
 
     def generate(
-        self, category: str, random: torch.Generator, size: np.ndarray, wish: Wish | None = None
+        self, category: str, random: torch.Generator, size: np.ndarray, wish: PromptCondition | None = None
     ) -> Part:
         """A new tree."""
         root = empty_root(category, size)
@@ -56,7 +57,7 @@ class TreeGenerator:
         targets: list[Part],
         random: torch.Generator,
         strength: float = 1.0,
-        wish: Wish | None = None,
+        wish: PromptCondition | None = None,
     ) -> None:
         """Replace what is below the targets, which must include their twins. Nothing else changes."""
         codes = self.encode(root)
@@ -69,9 +70,9 @@ class TreeGenerator:
             plain = self._condition(category, seen, torch.full_like(category, depth), blur, None)
             asked, start = plain, codes[:, depth, None]
             if wish:
-                brief = wish.brief[None].to(self.device)
+                brief = wish.vector(self.prior.config.attributes)[None].to(self.device)
                 asked = self._condition(category, seen, torch.full_like(category, depth), blur, brief)
-            noises, insistence = self.drawer.noises(start, random), wish.insistence if wish else 1
+            noises, insistence = self.drawer.noises(start, random), wish.cfg_scale if wish else 1
             return self.drawer.draw(start, noises, asked, plain, insistence, strength)[:, 0]
 
         self.grow(root, targets, codes.clone(), from_prior)
@@ -131,7 +132,8 @@ class TreeGenerator:
                     adjacent += self._add_children(twins, children, numbers, top_level=depth == 0)
             level = [child for part in level for child in part.children]
         joinery.remove_buried(root, targets)
-        joinery.join(root, {leaf for target in targets for leaf in target.leaves()}, adjacent)
+        new = {leaf for target in targets for leaf in target.leaves()}
+        joinery.join(root, self.pack.category(root.label), new, adjacent)
         joinery.remove_buried(root, targets, share=0.99)  # A part may have grown right over another.
         for target in targets:
             for part in target.walk():

@@ -4,13 +4,15 @@ Only `free` leaves change. Every step treats all of them at once, so symmetry su
 """
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from ..geometry.box import Box, is_rod
+from ..geometry.obb import SIDES, Boxes
 from ..shape import Part
+from ..vocabulary import Category
 
 _REACH = 0.025
 """How far an end grows to meet a neighbour, as a share of the shape's longest side."""
@@ -19,86 +21,7 @@ _PREDICTED_REACH = 0.07
 _DEEPEST_TENON = 0.045
 _SET_BACK = 0.001
 _REVEAL, _WIDEST_SLIT = 0.006, 0.09
-FRONTS = {"door", "drawer"}
-LOOSE_FITTING = FRONTS | {"cushion"}
-_SIDES = np.array([-1.0, 1.0])
-LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
 _FINE_LATTICE = np.array(list(itertools.product(np.linspace(-0.97, 0.97, 5), repeat=3)))
-
-
-class Boxes:
-    """Many boxes as arrays. Per-face arrays are `(n, 3 axes, 2 sides)`, and pairs come first."""
-
-    def __init__(self, boxes: Sequence[Box]) -> None:
-        self.centre = np.array([box.centre for box in boxes])
-        self.half = np.array([box.size for box in boxes]) / 2
-        self.axes = np.array([box.axes for box in boxes])
-        rows = self.axes.transpose(0, 2, 1)
-        self.normals = rows[:, :, None] * _SIDES[:, None]
-        mine, theirs = np.broadcast_arrays(rows[:, None], rows[None])
-        crossed = np.cross(mine[:, :, :, None], theirs[:, :, None]).reshape(*mine.shape[:2], 9, 3)
-        # Two boxes overlap unless one of these 15 directions separates them.
-        directions = np.concatenate([mine, theirs, crossed], axis=2)
-        lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
-        self.directions = np.where(lengths > 1e-3, directions / lengths.clip(1e-3), mine[:, :, :1])
-        self.on_mine, self.on_theirs = self.directions @ self.axes[:, None], self.directions @ self.axes[None]
-        thinnest = self.half.min(axis=1)
-        self.bite = np.minimum(0.5 * np.minimum.outer(thinnest, thinnest), 0.008)
-        """Two boxes are joined when they still overlap with this much taken off each face."""
-
-    def box(self, index: int) -> Box:
-        """One of the boxes."""
-        return Box(self.centre[index].copy(), 2 * self.half[index], self.axes[index])
-
-    def grow(self, amounts: np.ndarray) -> None:
-        """Move each face outward."""
-        self.half = self.half + amounts.sum(axis=2) / 2
-        self.centre = self.centre + np.einsum("nas,nasx->nx", amounts, self.normals) / 2
-
-    @property
-    def planes(self) -> np.ndarray:
-        """Each face's distance from the origin, along its normal."""
-        return np.einsum("nasx,nx->nas", self.normals, self.centre) + self.half[:, :, None]
-
-    def holds(self, points: np.ndarray) -> np.ndarray:
-        """For `(n, m, 3)` points, `(n, n, m)`: whether box j holds the points of row i."""
-        local = (points[:, None] - self.centre[None, :, None]) @ self.axes[None]
-        return (np.abs(local) <= self.half[None, :, None] + 1e-6).all(axis=-1)
-
-    def projected(self, bite: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Along each pair's directions: the offset of the centres, and the sum of the half-widths."""
-        offset = np.einsum("ijdx,ijx->ijd", self.directions, self.centre[None] - self.centre[:, None])
-        mine = np.einsum("ijda,ija->ijd", np.abs(self.on_mine), self.half[:, None] - bite[..., None])
-        return offset, mine + np.einsum(
-            "ijda,ija->ijd", np.abs(self.on_theirs), self.half[None] - bite[..., None]
-        )
-
-    def overlapping(self, share_of_bite: float = 0.8) -> np.ndarray:
-        """`(n, n) bool`; by default, the pairs that are firmly joined."""
-        offset, widths = self.projected(share_of_bite * self.bite)
-        return (np.abs(offset) < widths).all(axis=2) & ~np.eye(len(self.half), dtype=bool)
-
-    def distances(self) -> np.ndarray:
-        """`(n, n, 3, 2)`: how far a face of box i must grow to join box j; negative once it has."""
-        offset, widths = (each[..., None, None] for each in self.projected(self.bite))
-        speed = self.on_mine[..., None] * _SIDES
-        moving = np.abs(speed) > 0.02
-        ahead = np.where(moving, offset * np.sign(speed), -np.abs(offset))
-        needed = np.where(moving, (ahead - widths) / np.abs(speed).clip(0.02), -np.inf).max(axis=2)
-        distances = np.where((-ahead < widths).all(axis=2), needed, np.inf)
-        distances[np.diag_indices(len(distances))] = np.inf
-        return distances
-
-    def meeting_points(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For each pair, `(27, 3)` points spread over their overlap, or the second's nearest points."""
-        points = self.centre[first, None] + (LATTICE * self.half[first, None]) @ self.axes[first].swapaxes(
-            1, 2
-        )
-        bite = 0.7 * self.bite[first, second, None, None]
-        for index in (first, second) * 8:
-            centre, axes, half = self.centre[index, None], self.axes[index], self.half[index, None] - bite
-            points = centre + ((points - centre) @ axes).clip(-half, half) @ axes.swapaxes(1, 2)
-        return points
 
 
 def remove_buried(root: Part, within: Collection[Part], share: float = 0.85) -> None:
@@ -113,13 +36,15 @@ def remove_buried(root: Part, within: Collection[Part], share: float = 0.85) -> 
         part.prune(gone.__contains__)
 
 
-def join(root: Part, free: Collection[Part], adjacent: Collection[tuple[Part, Part]] = ()) -> bool:
+def join(
+    root: Part, category: Category, free: Collection[Part], adjacent: Collection[tuple[Part, Part]] = ()
+) -> bool:
     """Let the free leaves into their neighbours, and say whether all the leaves now hold together."""
     leaves = root.leaves()
     index = {leaf: number for number, leaf in enumerate(leaves)}
     boxes = Boxes([leaf.box for leaf in leaves])
     movable = np.array([leaf in free for leaf in leaves])
-    loose = np.array([leaf.label in LOOSE_FITTING for leaf in leaves])
+    loose = np.array([category.label(leaf.label).loose_fitting for leaf in leaves])
     twins = np.array([-1 - number if leaf.twins is None else leaf.twins for leaf, number in index.items()])
     longest = root.layout.size.max()
     reach = np.full((len(leaves),) * 2, _REACH * longest)
@@ -216,7 +141,7 @@ def _bridge(boxes: Boxes, apart: np.ndarray, reach: float) -> np.ndarray | None:
         "px,pxa->pa", boxes.meeting_points(first, second)[:, 13] - boxes.centre[first], boxes.axes[first]
     )
     needed = (
-        target[..., None] * _SIDES - (boxes.half[first] - 1.2 * boxes.bite[first, second, None])[..., None]
+        target[..., None] * SIDES - (boxes.half[first] - 1.2 * boxes.bite[first, second, None])[..., None]
     ).clip(0)
     cost = np.where(
         needed.max(axis=(1, 2)) < reach, (needed / boxes.half[first, :, None]).sum(axis=(1, 2)), np.inf

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from ..geometry.loft import Loft
-from ..prompts.wish import Wish
+from ..pack import Pack
+from ..prompts.conditioning import PromptCondition
+from ..prompts.sizes import choose_size
 from ..requests import Resample
 from ..shape import Part
 from . import meshing
@@ -23,29 +24,28 @@ _GROUP_TRIES, _LEAF_TRIES = 4, 2
 class PartMaker:
     """A style of None is the box mode."""
 
-    def __init__(self, pack: Path, device: torch.device, variant: str) -> None:
+    def __init__(self, pack: Pack, device: torch.device, variant: str) -> None:
         self.trees, self._pack = TreeGenerator(pack, device, variant), pack
 
     @cached_property
     def shaper(self) -> Shaper:
         """Loaded only when shapes are asked for."""
-        return Shaper(self._pack, self.trees.device)
+        return Shaper(self._pack.folder, self.trees.device)
 
     def generate(
         self,
         category: str,
         random: torch.Generator,
-        size: np.ndarray | None,
+        size: np.ndarray,
         shaped: bool,
-        detail: float,
-        wish: Wish | None = None,
+        resolution: meshing.Resolution,
+        wish: PromptCondition | None = None,
     ) -> tuple[Part, Style]:
-        """A new tree and its style."""
+        """Return a new tree and its style. The model chooses each length of `size` that is 0."""
         likely = partial(self.trees.likely_size, category, random)
-        drawn = size if size is not None else likely() if wish is None else wish.choose_size(likely, random)
-        root = self.trees.generate(category, random, drawn, wish)
+        root = self.trees.generate(category, random, choose_size(size, likely, wish, random), wish)
         style = _styled(self.shaper.style(category, random), wish) if shaped else None
-        self._finish(root, [root], style, detail, random)
+        self._finish(root, [root], style, resolution, random)
         meshing.stand(root, size)
         return root, style
 
@@ -54,10 +54,10 @@ class PartMaker:
         root: Part,
         targets: list[Part],
         style: Style,
-        detail: float,
+        resolution: meshing.Resolution,
         random: torch.Generator,
         request: Resample,
-        wish: Wish | None = None,
+        wish: PromptCondition | None = None,
     ) -> None:
         """Replace the targets in place."""
         earlier = _lofts_by_label(targets)
@@ -70,14 +70,16 @@ class PartMaker:
                 pending = [
                     part for part in pending if part.structure() == before[part] and tried < tries[part]
                 ]
-        self._finish(root, targets, style and _styled(style, wish), detail, random, earlier, request.strength)
+        self._finish(
+            root, targets, style and _styled(style, wish), resolution, random, earlier, request.strength
+        )
 
     def blend(
         self,
         roots: Sequence[Part],
         share: float,
         style: Style,
-        detail: float,
+        resolution: meshing.Resolution,
         random: torch.Generator,
         strength: float,
     ) -> Part:
@@ -95,7 +97,7 @@ class PartMaker:
             | lofts
             | {label: lofts[label].towards(others[label], share) for label in lofts.keys() & others}
         )
-        self._finish(root, [root], style, detail, random, mixed, max(strength, 0.15))
+        self._finish(root, [root], style, resolution, random, mixed, max(strength, 0.15))
         meshing.stand(root, size)
         return root
 
@@ -104,21 +106,25 @@ class PartMaker:
         root: Part,
         targets: list[Part],
         style: Style,
-        detail: float,
+        resolution: meshing.Resolution,
         random: torch.Generator,
         earlier: dict[str, Loft] | None = None,
         strength: float = 1.0,
     ) -> None:
         if style is not None:
             leaves = {leaf for target in targets for leaf in target.leaves()}
-            self.shaper.shape(root, leaves, style, random, earlier or {}, strength)
-        meshing.build(targets, root.layout.low[2], detail)
+            self.shaper.shape(
+                root, self._pack.category(root.label), leaves, style, random, earlier or {}, strength
+            )
+        meshing.build(root, targets, resolution)
 
 
-def _styled(style: list[float], wish: Wish | None) -> list[float]:
-    """Whether a top is round is up to the loft prior, which takes it from the style."""
-    asked = wish.asks("round") if wish else 0
-    return [style[0], float(asked > 0), max(style[2], 0.2) if asked > 0 else style[2]] if asked else style
+def _styled(style: list[float], wish: PromptCondition | None) -> list[float]:
+    """Return the style, clamped to the ranges that the prompt's attributes give."""
+    for attribute, sign in wish.attributes if wish else ():
+        if ranges := attribute.style_with if sign > 0 else attribute.style_without:
+            style = np.clip(style, *np.transpose(ranges)).tolist()
+    return style
 
 
 def _lofts_by_label(parts: list[Part]) -> dict[str, Loft]:
@@ -126,4 +132,4 @@ def _lofts_by_label(parts: list[Part]) -> dict[str, Loft]:
     leaves = sorted(
         (leaf for part in parts for leaf in part.leaves()), key=lambda leaf: leaf.box.centre.sum()
     )
-    return {leaf.label: reoriented(Loft.from_code(leaf.code), leaf.box) for leaf in leaves}
+    return {leaf.label: reoriented(leaf.loft, leaf.box) for leaf in leaves}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +10,45 @@ from ..geometry.box import Box
 from ..geometry.loft import Loft
 from ..geometry.mesh import Mesh, concatenate
 from ..shape import Part
+from .patterns import twin_sets
 
 _LONGEST_FOOT_CUT = 0.06
+_COARSER = (0.7, 0.5, 0.35, 0.25)
+"""The factors by which the detail is lowered, in turn, to meet a budget."""
 
 
-def build(targets: Collection[Part], floor: float, detail: float) -> None:
-    """Mesh the leaves at or below the targets, and fit the boxes of the groups to them."""
+class Resolution(NamedTuple):
+    """How finely a part shape is meshed."""
+
+    detail: float
+    faces: int
+    """The most triangles in the whole shape, or 0 for no limit."""
+
+
+def build(root: Part, targets: Collection[Part], resolution: Resolution) -> None:
+    """Mesh the leaves at or below the targets, and fit the boxes of the groups to them.
+
+    To meet a budget, the detail is lowered. If that is not enough, the dearest leaves become boxes.
+    """
+    boxes = {leaf: leaf.box for target in targets for leaf in target.leaves()}
+
+    def fits_with(detail: float) -> bool:
+        for leaf, box in boxes.items():
+            leaf.box = box
+        _build(targets, root.layout.low[2], detail)
+        return not resolution.faces or root.triangle_count() <= resolution.faces
+
+    details = [resolution.detail * factor for factor in (1, *_COARSER)]
+    if any(map(fits_with, details)):
+        return
+    for twins in sorted(twin_sets(boxes), key=lambda twins: -twins[0].triangle_count()):
+        for leaf in twins:
+            leaf.geometry = None
+        if fits_with(details[-1]):
+            return
+
+
+def _build(targets: Collection[Part], floor: float, detail: float) -> None:
     shared: dict[object, Mesh] = {}
     for target in targets:
         for part in reversed(list(target.walk())):
@@ -22,24 +56,30 @@ def build(targets: Collection[Part], floor: float, detail: float) -> None:
                 enclosing = Box.enclosing((child.box for child in part.children), part.layout.axes)
                 if part is not target or part.mesh:  # A group that was one already stays where it is.
                     part.matrix = Box(part.layout.centre, part.layout.size).frame
-                part.room, part.box, part.mesh, part.code = part.layout, enclosing, None, None
+                part.room, part.box, part.mesh, part.geometry = part.layout, enclosing, None, None
             else:
                 _build_leaf(part, floor, detail, shared)
 
 
 def _build_leaf(leaf: Part, floor: float, detail: float, shared: dict[object, Mesh]) -> None:
-    loft, box = Loft.from_code(leaf.code), leaf.box
+    geometry, box = leaf.geometry or Loft(), leaf.box
     tilted_foot = box.low[2] < floor + 0.001 and 0.7 < box.axes[2, 2] < 0.99999
-    key = (leaf.label, loft.code.tobytes(), *box.size.round(6), tilted_foot and tuple(box.axes[2].round(6)))
+    key = (
+        leaf.label,
+        geometry.KIND,
+        geometry.code.tobytes(),
+        *box.size.round(6),
+        tilted_foot and tuple(box.axes[2].round(6)),
+    )
     if key not in shared:
-        mesh = loft.mesh(box.size, detail)
+        mesh = geometry.mesh(box.size, detail)
         shared[key] = _cut_at_floor(mesh, box, floor) if tilted_foot else mesh
     leaf.mesh, leaf.matrix = shared[key], box.frame
     if tilted_foot:
         leaf.box = Box.around(leaf.mesh.transformed(box.frame).vertices, box.axes)
         return
     for axis in (0, 1):  # A twin needs no negative scale if its mesh is its own mirror image.
-        if box.axes[axis, axis] < 0 and loft.asymmetry(axis) < 1e-9:
+        if box.axes[axis, axis] < 0 and isinstance(geometry, Loft) and geometry.asymmetry(axis) < 1e-9:
             leaf.matrix[:3, axis] *= -1
 
 
@@ -52,10 +92,10 @@ def _cut_at_floor(mesh: Mesh, box: Box, floor: float) -> Mesh:
     return replace(mesh, vertices=vertices)
 
 
-def stand(root: Part, size: np.ndarray | None) -> None:
-    """Put a new tree on the floor under the origin, at exactly this size if one is given."""
+def stand(root: Part, size: np.ndarray) -> None:
+    """Put a new tree on the floor under the origin, and stretch it to each length of `size` that is not 0."""
     bounds = Box.around(concatenate([mesh for _, mesh in root.placed_meshes()]).vertices)
-    scale = np.ones(3) if size is None else size / bounds.size
+    scale = np.where(size > 0, size / bounds.size, 1)
     matrix = np.diag([*scale, 1])
     matrix[:3, 3] = -scale * np.append(bounds.centre[:2], bounds.low[2])
     stretched: dict[object, Mesh] = {}
@@ -63,7 +103,7 @@ def stand(root: Part, size: np.ndarray | None) -> None:
         part.box, part.room = part.box.transformed(matrix), part.room and part.room.transformed(matrix)
         placed = matrix @ part.matrix
         part.matrix[:3, 3] = placed[:3, 3]
-        if part.mesh and size is not None:
+        if part.mesh and size.any():
             within = np.linalg.solve(part.matrix, placed)
             part.mesh = stretched.setdefault(
                 (part.mesh, *within.round(9).flat), part.mesh.transformed(within)

@@ -79,7 +79,7 @@ class Context(nn.Module):
     and a new code gives a new part. It also lets any stored tree be resampled.
     """
 
-    def __init__(self, labels: int, categories: int, width: int, prompt_width: int) -> None:
+    def __init__(self, labels: int, categories: int, width: int, prompt_width: int = 0) -> None:
         super().__init__()
         self.conditions = Conditions(categories, width, prompt_width)
         self.label = nn.Embedding(labels, width)
@@ -210,14 +210,13 @@ class TreeNetwork(Network):
         width: int = 192
         code: int = 40
         layers: int = 2
-        prompt_width: int = 0
         single_latent: bool = False
         """The ablation: the root's code alone describes the tree, as in StructureNet."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         labels = len(config.labels)
-        self.context = Context(labels, len(config.categories), config.width, config.prompt_width)
+        self.context = Context(labels, len(config.categories), config.width)
         self.encoder = Encoder(labels, config.width, config.code)
         self.decoder = Decoder(labels, config.width, config.code, config.layers)
         self.coded_depths = 1 if config.single_latent else DEPTHS

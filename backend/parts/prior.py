@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ..diffusion.transformer import Transformer
 from ..layers import zeroed
 from ..mixture import Mixture
+from ..prompts.attributes import vector_width
 from ..weights import Network
 from .network import Context
 from .nodes import DEPTHS, Nodes
@@ -27,13 +28,16 @@ class CodePrior(Network):
         code: int = 40
         width: int = 192
         depth: int = 6
-        prompt_width: int = 0
+        attributes: list[str] | None = None
+        """Those that it is conditioned on. With None, it takes no prompts."""
         weighting: dict[str, Any] = field(default_factory=dict)
         """The fields of the `edm.Weighting` that it was trained under."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        self.context = Context(len(config.labels), len(config.categories), config.width, config.prompt_width)
+        self.context = Context(
+            len(config.labels), len(config.categories), config.width, vector_width(config.attributes)
+        )
         self.depth = nn.Embedding(DEPTHS, config.width)
         self.transformer = Transformer(1, config.code, config.width, config.depth)
         self.log_sizes = Mixture(len(config.categories), 3)

@@ -6,108 +6,119 @@ import numpy as np
 
 from ..acceptance import Faults, differs, first_good, seeded
 from ..errors import ShapewrightError
-from ..prompts.prompter import Reading
+from ..materials.assign import assign_materials
+from ..prompts.parser import EncodedPrompt
+from ..provenance import MaterialRule, Provenance
 from ..requests import Generate, Resample
 from ..scoring import Scorer, measured
-from ..shape import Shape
+from ..shape import Part, Shape
 from . import selection
 from .maker import PartMaker
+from .meshing import Resolution
 from .prior import CodePrior
+
+_BOLDER = 0.04
+"""The strength that is added with each failed draw."""
 
 
 class PartShapes:
-    """With one of the pack's priors."""
+    """Generates, resamples and blends part shapes with one of a pack's priors."""
 
     def __init__(self, scorer: Scorer, prior: str) -> None:
         self.scorer, self.pack = scorer, scorer.pack
-        self.maker = PartMaker(
-            self.pack.folder, scorer.checker.device, self.pack.variant(CodePrior.NAME, prior)
-        )
-        self.prompt_width = self.maker.trees.prior.config.prompt_width
+        self.maker = PartMaker(self.pack, scorer.checker.device, self.pack.variant(CodePrior.NAME, prior))
 
-    def generate(self, request: Generate, reading: Reading) -> Shape:
-        """See `Engine.generate`."""
+    def generate(self, request: Generate, prompt: EncodedPrompt | None) -> Shape:
+        """Return a new, scored shape. The request names its category."""
         category, random = request.category, seeded(request.seed, request.category)
-        wish = reading.wish(category, request.prompt_strength, self.prompt_width)
-        size = None if request.size is None else np.array(request.size, float)
-        asked = (
-            {"pack": self.pack.folder.name, "detail": request.detail}
-            | request.provenance
-            | reading.provenance
-        )
+        condition = prompt.condition(category, request.prompt_strength) if prompt else None
+        provenance = self.scorer.provenance(request.provenance, prompt) | {"detail": request.detail}
 
         def attempt(number: int) -> Shape:
             root, style = self.maker.generate(
                 category,
                 random,
-                size,
+                np.array(request.size or (0, 0, 0), float),
                 request.look == "shaped",
-                request.detail,
-                wish and wish.pressed(number),
+                _resolution(provenance),
+                condition and condition.with_stronger_guidance(number),
             )
-            return measured(Shape(category, "parts", request.seed, root, dict(asked), style), wish)
+            return measured(Shape(category, "parts", request.seed, root, provenance.copy(), style), condition)
 
-        return self.scorer.estimated(first_good(attempt, self.pack, request.raw))
+        return self._finished(first_good(attempt, self.scorer, request.raw))
 
-    def resample(self, shape: Shape, request: Resample, reading: Reading) -> Shape:
-        """See `Engine.resample`."""
+    def resample(self, shape: Shape, request: Resample, prompt: EncodedPrompt | None) -> Shape:
+        """Return a copy with new parts. If every draw is less sound than the shape, the old parts stay."""
         if request.shape_only and shape.style is None:
             raise ShapewrightError("This shape is made of plain boxes, so its parts have no shape to vary.")
         random, old = seeded(request.seed, "resample"), shape.root.paths()
-        wish = reading.wish(shape.category, request.prompt_strength, self.prompt_width)
-        earlier = {name: value for name, value in shape.provenance.items() if name != "traits_missed"}
+        condition = prompt.condition(shape.category, request.prompt_strength) if prompt else None
+        earlier = shape.provenance | {"resample_seed": request.seed, "raw": request.raw}
+        earlier.pop("traits_missed", None)
+        earlier["commercial_use"] = self.scorer.commercial_use(prompt, shape)
 
-        def attempt(number: int) -> Shape:
+        def copy_with_targets() -> tuple[Part, list[Part]]:
             root = shape.root.copy()
             targets = selection.choose(
                 root, request.paths, request.locked, request.below_depth, request.shape_only
             )
-            root.prune(lambda leaf: not leaf.mesh and leaf not in targets)  # Groups that the user emptied.
-            self.maker.resample(
-                root,
-                targets,
-                shape.style,
-                earlier.get("detail", 1.0),
-                random,
-                request,
-                wish and wish.pressed(number),
-            )
-            new = {path: part for path, part in root.paths().items() if part in targets}
-            outcome = {
-                "resampled": list(new),
-                "resample_seed": request.seed,
-                "raw": request.raw,
-                "changed": any(differs(old[path], part) for path, part in new.items()),
-            }
-            if reading.finishes:  # They are for the new parts alone.
-                outcome["finishes"] = [
-                    *earlier.get("finishes", []),
-                    *(rule | {"paths": list(new)} for rule in reading.finishes),
-                ]
-            return measured(replace(shape, root=root, provenance=earlier | outcome), wish)
+            return root, targets
 
-        judged = not request.raw and any(part.mesh for part in old.values())
-        allowed = Faults.of(measured(replace(shape, provenance={})), self.pack) if judged else None
-        return self.scorer.estimated(first_good(attempt, self.pack, request.raw, allowed))
+        def attempt(number: int) -> Shape:
+            root, targets = copy_with_targets()
+            root.prune(lambda leaf: not leaf.mesh and leaf not in targets)  # Groups that the user emptied.
+            guided = condition and condition.with_stronger_guidance(number)
+            # A slight variation repeats a fault that is in the codes, so each new draw strays further.
+            bolder = replace(request, strength=min(request.strength + _BOLDER * number, 1))
+            self.maker.resample(root, targets, shape.style, _resolution(earlier), random, bolder, guided)
+            new = {path: part for path, part in root.paths().items() if part in targets}
+            changed = any(differs(old[path], part) for path, part in new.items())
+            provenance = earlier | {"resampled": list(new), "changed": changed}
+            if prompt and prompt.material_rules:  # They are for the new parts alone.
+                own: list[MaterialRule] = [rule | {"paths": list(new)} for rule in prompt.material_rules]
+                provenance["finishes"] = [*earlier.get("finishes", []), *own]
+            return measured(replace(shape, root=root, provenance=provenance), condition)
+
+        if request.raw or not any(part.mesh for part in old.values()):
+            best = first_good(attempt, self.scorer, request.raw)
+        else:
+            before = measured(replace(shape, provenance=Provenance()))
+            allowed = Faults.of(before, self.scorer)
+            best = first_good(attempt, self.scorer, raw=False, allowed=allowed)
+            if Faults.of(best, self.scorer).less_sound_than(allowed):
+                root, targets = copy_with_targets()
+                paths = [path for path, part in root.paths().items() if part in targets]
+                kept = earlier | {"resampled": paths, "changed": False, "draws": best.provenance["draws"]}
+                return self._finished(replace(before, root=root, provenance=kept), [])
+        parts = best.root.paths()
+        return self._finished(
+            best, [new for path in best.provenance["resampled"] for new in parts[path].walk()]
+        )
 
     def blend(self, first: Shape, second: Shape, share: float, seed: int) -> Shape:
-        """See `Engine.blend`."""
+        """Return a new, scored shape between two part shapes of one category."""
         styles = np.array([shape.style for shape in (first, second) if shape.style])
         style = ((1 - share) * styles[0] + share * styles[-1]).tolist() if len(styles) else None
-        random, detail = seeded(seed, "blend"), first.provenance.get("detail", 1.0)
+        random = seeded(seed, "blend")
+        provenance = self.scorer.provenance(
+            {"detail": first.provenance.get("detail", 1.0)}, None, first, second
+        )
 
         def attempt(number: int) -> Shape:
             # Codes between two shapes may describe no sound one; the prior then pulls them back, ever harder.
-            root = self.maker.blend([first.root, second.root], share, style, detail, random, 0.04 * number)
-            return measured(
-                Shape(
-                    first.category,
-                    "parts",
-                    seed,
-                    root,
-                    {"pack": self.pack.folder.name, "detail": detail},
-                    style,
-                )
+            root = self.maker.blend(
+                [first.root, second.root], share, style, _resolution(provenance), random, _BOLDER * number
             )
+            return measured(Shape(first.category, "parts", seed, root, provenance.copy(), style))
 
-        return self.scorer.estimated(first_good(attempt, self.pack, raw=False))
+        return self._finished(first_good(attempt, self.scorer, raw=False))
+
+    def _finished(self, shape: Shape, new: list[Part] | None = None) -> Shape:
+        """Give the chosen draw its new parts' materials, its contacts and its remaining scores."""
+        assign_materials(shape.root, self.pack.index, shape.provenance.get("finishes", ()), new)
+        shape.root.find_contacts()
+        return self.scorer.estimated(shape)
+
+
+def _resolution(provenance: Provenance) -> Resolution:
+    return Resolution(provenance.get("detail", 1.0), provenance.get("faces", 0))

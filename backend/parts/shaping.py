@@ -12,9 +12,9 @@ from ..batching import batched
 from ..diffusion.drawing import Drawer
 from ..geometry.box import Box, is_rod
 from ..geometry.loft import Loft
+from ..geometry.obb import LATTICE, Boxes
 from ..shape import Part
-from .flaws import is_cabinet
-from .joinery import LATTICE, Boxes
+from ..vocabulary import Category
 from .loft_prior import LoftPrior, to_lofts, to_vectors
 from .nodes import label_index, place
 from .patterns import twin_sets
@@ -24,8 +24,6 @@ _ALIKE = 0.3
 """Parts of one role whose log sizes are this close get the same shape."""
 _MIDDLE = 0.002
 _CUSHION = 0.05
-_WALLS = {"side_panel": 0, "back_panel": 1, "door": 1, "drawer": 1, "top_panel": 2}
-"""The axis that each wall of a cabinet faces. A wall has to keep its outline, or the cabinet gapes."""
 _OUTLINE = 0.94 * LATTICE
 
 
@@ -69,13 +67,14 @@ class Shaper:
     def shape(
         self,
         root: Part,
+        category: Category,
         free: Collection[Part],
         style: list[float],
         random: torch.Generator,
         earlier: Mapping[str, Loft],
         strength: float,
     ) -> None:
-        """Set the code of each free leaf. With a `strength` under 1, vary the `earlier` loft of its label."""
+        """Give each free leaf a loft. With a `strength` under 1, vary the `earlier` loft of its label."""
         leaves = root.leaves()
         families = _families([leaf for leaf in leaves if leaf in free])
         joints = _joints(leaves, free)
@@ -83,7 +82,8 @@ class Shaper:
         two_faced = np.abs(centres[:, None] - centres * [1, -1, 1]).max(axis=2).min(axis=1).max() < _MIDDLE
         drawn = self._draw(root, [family[0][-1] for family in families], style, random, earlier, strength)
         for family, lofts in zip(families, drawn, strict=True):
-            facing = _WALLS.get(family[0][0].label) if is_cabinet(root) else None
+            # A wall has to keep its outline, or the case gapes.
+            facing = category.label(family[0][0].label).wall_axis if "case" in category.rules else None
             for loft in lofts:
                 own = _hand_out(loft, family, root.layout, two_faced)
                 ends = [
@@ -95,7 +95,7 @@ class Shaper:
             for joint, leaf in ends:
                 joint.points = joint.held_by(leaf, own[leaf])
             for leaf, loft in own.items():
-                leaf.code = loft.code
+                leaf.geometry = loft
 
     def _draw(
         self,
@@ -194,6 +194,6 @@ def _joints(leaves: list[Part], free: Collection[Part]) -> list[_Joint]:
         joint = _Joint(leaves[a], leaves[b], where)
         for leaf in (joint.larger, joint.smaller):
             if leaf not in free:
-                joint.points = joint.held_by(leaf, Loft.from_code(leaf.code))
+                joint.points = joint.held_by(leaf, leaf.loft)
         joints.append(joint)
     return joints

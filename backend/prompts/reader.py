@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..layers import Hidden, zeroed
 from ..weights import Network
-from . import traits
+from .attributes import DESCRIPTOR_WIDTH
 from .encoder import WIDTH
 
 WORDS, PICTURE = 0, 1
@@ -36,6 +36,7 @@ class Reader(Network):
     @dataclass(frozen=True)
     class Config:
         categories: list[str]
+        attributes: list[str]
         things: int
         """How many names of things are kept, to recognize pictures by."""
         width: int = 192
@@ -47,7 +48,7 @@ class Reader(Network):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         count, width = len(config.categories), config.width
-        self.widths = [len(traits.TRAITS), 2, 2, traits.SKETCH.stop - traits.SKETCH.start]
+        self.widths = [len(config.attributes), 2, 2, DESCRIPTOR_WIDTH]
         self.inputs = nn.ModuleList(Hidden(WIDTH, width) for _ in (WORDS, PICTURE))
         self.dropout = nn.Dropout(0.15)
         self.category = nn.Sequential(nn.SiLU(), nn.Linear(width, count + 1))  # The last is anything else.
@@ -58,7 +59,7 @@ class Reader(Network):
         self.things = Hidden(WIDTH, config.things, bias=False)
         self.register_buffer("thing_category", torch.zeros(config.things))
         self.register_buffer("centre", torch.zeros(2, WIDTH))
-        self.register_buffer("base_odds", torch.zeros(count, len(traits.TRAITS)))
+        self.register_buffer("base_odds", torch.zeros(count, len(config.attributes)))
 
     def forward(self, embeddings: Tensor, kind: int) -> Tensor:
         """`(b, WIDTH)` embeddings of one kind to hidden features."""

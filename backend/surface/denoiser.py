@@ -12,7 +12,7 @@ from ..diffusion.edm import Weighting
 from ..diffusion.transformer import Transformer
 from ..layers import Conditions
 from ..mixture import Mixture
-from ..prompts.traits import BRIEF, TRAITS
+from ..prompts.attributes import EXTRA_WIDTH, vector_width
 from ..weights import Network
 from .autoencoder import TOKENS, unit_scale
 
@@ -35,11 +35,12 @@ class Denoiser(Network):
         channels: int = 48
         width: int = 256
         depth: int = 7
-        prompt_width: int = 0
+        attributes: list[str] | None = None
+        """Those that it is conditioned on. With None, it takes no prompts."""
         split: int = 1
         """Tokens for each latent vector. More cost time, and no parameters."""
-        guidance: float = 1.0
-        likely_traits: int = 0
+        autoguidance_scale: float = 1.0
+        likely_attributes: int = 0
         """How many sets of traits it keeps for each kind of shape."""
         weighting: dict[str, Any] = field(default_factory=dict)
         """The fields of the `edm.Weighting` that it was trained under."""
@@ -47,34 +48,32 @@ class Denoiser(Network):
     mean: Tensor
     scale: Tensor
     asymmetric_share: Tensor
-    likely_traits: Tensor
+    likely_attributes: Tensor
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         count = len(config.categories)
         self.tokens, self.channels = TOKENS * config.split, config.channels // config.split
-        self.conditions = Conditions(count, config.width, config.prompt_width)
+        self.conditions = Conditions(count, config.width, vector_width(config.attributes))
         self.transformer = Transformer(2 * self.tokens, self.channels, config.width, config.depth)
         self.log_sizes = Mixture(2 * count, 3)  # Kind 2c is category c when symmetric, and 2c + 1 when not.
         self.register_buffer("mean", torch.zeros(TOKENS, config.channels))
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("asymmetric_share", torch.zeros(count))
-        table = torch.zeros(2 * count, config.likely_traits, 3 + len(TRAITS))
-        self.register_buffer("likely_traits", table, persistent=bool(config.likely_traits))
+        table = torch.zeros(2 * count, config.likely_attributes, 3 + len(config.attributes or ()))
+        self.register_buffer("likely_attributes", table, persistent=bool(config.likely_attributes))
 
     def likely_brief(self, kind: int, size: Tensor, random: torch.Generator) -> Tensor | None:
         """Traits that real shapes of about this size have. Left to itself, the network draws too plainly."""
-        if not self.config.likely_traits:
+        if not self.config.likely_attributes:
             return None
-        rows = self.likely_traits[kind].cpu()
+        rows = self.likely_attributes[kind].cpu()
         odds = (-((rows[:, :3] - size.log()) / _LIKE_SIZE).square().sum(dim=1) / 2).softmax(0)
-        return functional.pad(
-            rows[torch.multinomial(odds, 1, generator=random)[0], 3:], (0, BRIEF - len(TRAITS))
-        )
+        return functional.pad(rows[torch.multinomial(odds, 1, generator=random)[0], 3:], (0, EXTRA_WIDTH))
 
     def drawer(self) -> Drawer:
         """As its settings now are."""
-        weighting, guidance = Weighting(**self.config.weighting), self.config.guidance
+        weighting, guidance = Weighting(**self.config.weighting), self.config.autoguidance_scale
         return Drawer(
             self.transformer, _STEPS, _CHURN, weighting, _LOWEST_NOISE, guidance, _CHURN_BELOW, coarse=True
         )

@@ -11,7 +11,8 @@ from ..batching import batched
 from ..errors import ShapewrightError
 from ..geometry import voxels
 from ..geometry.mesh import Mesh
-from ..prompts.wish import Wish
+from ..prompts.conditioning import PromptCondition
+from ..prompts.sizes import choose_size
 from . import field
 from .autoencoder import Autoencoder, unit_scale
 from .denoiser import Denoiser
@@ -47,21 +48,19 @@ class SurfaceGenerator:
         return cls(Autoencoder.load(pack, device), Denoiser.load(pack, device, variant))
 
     def frame(
-        self, category: str, random: torch.Generator, size: np.ndarray | None = None, wish: Wish | None = None
+        self, category: str, random: torch.Generator, size: np.ndarray, wish: PromptCondition | None = None
     ) -> tuple[int, np.ndarray]:
-        """A likely number of halves and, unless it is given, a likely size with it."""
+        """Return a likely number of halves, and `size` with each zero replaced by a likely length."""
         index = self.categories.index(category)
         share = float(self.denoiser.asymmetric_share[index])
         asymmetric = float(torch.rand((), generator=random)) < share
-        if wish and wish.asked and share:
-            asymmetric = wish.asks("corner") > 0
+        if wish and wish.signs and share:
+            asymmetric = wish.asymmetric
 
         def likely() -> np.ndarray:
             return self.denoiser.log_sizes.draw(2 * index + asymmetric, random).exp().double().numpy()
 
-        return 1 + asymmetric, size if size is not None else wish.choose_size(
-            likely, random
-        ) if wish else likely()
+        return 1 + asymmetric, choose_size(size, likely, wish, random)
 
     def draw(
         self,
@@ -69,13 +68,13 @@ class SurfaceGenerator:
         halves: int,
         size: np.ndarray,
         random: torch.Generator,
-        wish: Wish | None = None,
+        wish: PromptCondition | None = None,
         start: Surface | None = None,
         strength: float = 1.0,
     ) -> Surface:
         """A new surface, or a variation of `start`."""
         index, metres = self.categories.index(category), torch.tensor(size).float()
-        brief = wish.brief if wish else None
+        brief = wish.vector(self.denoiser.config.attributes) if wish else None
         if brief is None and start is None:
             brief = self.denoiser.likely_brief(2 * index + halves - 1, metres, random)
         latents = self.draw_latents(
@@ -84,7 +83,7 @@ class SurfaceGenerator:
             halves,
             random,
             None if brief is None else brief[None].to(self.device),
-            1 if wish is None else wish.insistence,
+            1 if wish is None else wish.cfg_scale,
             None if start is None else start.latents[None],
             strength,
         )

@@ -8,6 +8,8 @@ import numpy as np
 _PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
 NOUNS = {category: names.split("|") for category, names in _PHRASES["nouns"].items()}
 OTHERS = _PHRASES["others"].split("|")
+ONLY_FOR: dict[str, list[str]] = _PHRASES["only_for"]
+WEIGHTS: dict[str, float] = _PHRASES["weights"]
 TOPICS = list(_PHRASES["traits"])
 
 

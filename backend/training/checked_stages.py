@@ -45,7 +45,10 @@ def _surface_estimators(at: Setting, stage: Stage) -> Task:
     table = at.work.table(
         "surface_samples",
         lambda: surface_pool.checked_samples(
-            SurfaceGenerator(at.autoencoder, Denoiser.load(at.pack, at.device)), at.latents[0], stage.examples
+            SurfaceGenerator(at.autoencoder, Denoiser.load(at.pack, at.device)),
+            at.attributes,
+            at.latents[0],
+            stage.examples,
         ),
     )
     config = Estimators.Config(*table["tokens"].shape[:0:-1], **stage.config)
@@ -62,15 +65,17 @@ def _part_estimators(at: Setting, stage: Stage) -> Task:
 
 
 def _surface_fine_tune(at: Setting, stage: Stage) -> Task:
-    task = DenoiserTask(at.pretrained(Denoiser, stage), *at.latents)
+    task = DenoiserTask(at.pretrained(Denoiser, stage), *at.latents, at.attributes)
 
     def refill() -> None:
-        network, free = task.network, at.work.source["need_not_stand"]
+        network = task.network
+        stands = [at.vocabulary.category(name).stands for name in network.config.categories]
         maker = surface_pool.PoolMaker(
             SurfaceGenerator(at.autoencoder, network),
+            at.attributes,
             Estimators.load(at.pack, at.device, "surface"),
             stage.pool,
-            torch.tensor([name in free for name in network.config.categories], device=at.device),
+            ~torch.tensor(stands, device=at.device),
         )
         for halves, pool in maker.pool(task.data, stage.examples // ranks.count()).items():
             task.pool[halves] = Pool.join([task.pool[halves], pool]) if halves in task.pool else pool
@@ -85,7 +90,11 @@ def _surface_fine_tune(at: Setting, stage: Stage) -> Task:
 
 def _part_fine_tune(at: Setting, stage: Stage) -> Task:
     task = PriorTask(
-        at.pretrained(CodePrior, stage), TreeNetwork.load(at.pack, at.device), at.work.trees, at.tree_briefs
+        at.pretrained(CodePrior, stage),
+        TreeNetwork.load(at.pack, at.device),
+        at.work.trees,
+        at.tree_briefs,
+        at.attributes,
     )
 
     def refill() -> None:
@@ -97,12 +106,13 @@ def _part_fine_tune(at: Setting, stage: Stage) -> Task:
 
 def _prompt_reader(at: Setting, stage: Stage) -> Task:
     words = at.work.table(
-        "words", lambda: prepare_words(at.work.data, at.work.trees, at.device, stage.examples)
+        "words", lambda: prepare_words(at.work.data, at.work.trees, at.attributes, at.device, stage.examples)
     )
     pictures = at.work.table(
-        "pictures", lambda: prepare_pictures(at.work.data, at.work.trees, at.device, stage.examples)
+        "pictures",
+        lambda: prepare_pictures(at.work.data, at.work.trees, at.attributes, at.device, stage.examples),
     )
-    config = Reader.Config(list(CATEGORIES), len(words["things"]), **stage.config)
+    config = Reader.Config(list(CATEGORIES), at.attributes.names, len(words["things"]), **stage.config)
     return ReaderTask(Reader(config).to(at.device), words, pictures)
 
 

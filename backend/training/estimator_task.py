@@ -13,6 +13,7 @@ from ..checks.checker import Checker
 from ..checks.estimators import Estimators
 from ..errors import ShapewrightError
 from ..geometry.mesh import Mesh
+from ..pack import Pack
 from .loop import Task, draw_rows
 
 _TEST_EVERY = 6
@@ -20,7 +21,7 @@ _TEST_EVERY = 6
 
 @cache
 def _checker() -> Checker:
-    return Checker(torch.device("cpu"))
+    return Checker(torch.device("cpu"), Pack.open())
 
 
 def true_scores(meshes: list[Mesh], with_physical: bool) -> tuple[float, float]:

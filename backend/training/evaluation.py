@@ -58,7 +58,7 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
     """
     generator = plan.generator
     require_among(
-        "generator to evaluate", generator, ["parts"] if plan.resampling else list(engine.pack.categories)
+        "generator to evaluate", generator, ["parts"] if plan.resampling else list(engine.pack.generators)
     )
     for category in plan.categories:
         engine.pack.generator_for(category, generator)
@@ -66,7 +66,7 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
     for category in plan.categories:
         require_among("category in the data", category, real.categories)
     categories = plan.categories or [
-        name for name in engine.pack.categories[generator] if name in real.categories
+        name for name in engine.pack.generators[generator] if name in real.categories
     ]
     if not categories:
         raise ShapewrightError(

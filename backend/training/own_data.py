@@ -162,7 +162,7 @@ class OwnData:
             if part.mesh:
                 meshes.append(mesh := part.mesh.transformed(matrix))
                 fitted = pieces.to_part(mesh) if pieces.solid_enough(mesh) else part
-                part.box, part.code, part.mesh = fitted.box, fitted.code, None
+                part.box, part.geometry, part.mesh = fitted.box, fitted.geometry, None
             part.box = replace(part.box, size=part.box.size.clip(_THINNEST))
         return Model(
             path, name, facts, test, concatenate(meshes) if meshes else None, root if root.children else None

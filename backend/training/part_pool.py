@@ -11,8 +11,10 @@ from torch import Tensor
 from ..acceptance import Faults
 from ..checks.estimators import leaf_tokens
 from ..errors import ShapewrightError
+from ..pack import Pack
 from ..parallel import shared_engine, spread
 from ..parts.nodes import tabulate
+from ..prompts.attributes import AttributeSet
 from ..requests import Generate
 from ..shape import Part, Shape
 from .estimator_task import true_scores
@@ -81,12 +83,12 @@ def draw_pool(pack: Path, trees: TreeCache, count: int, by: Selection, device: t
     pool = TreeCache(
         trees.categories, trees.labels, {}, category, category < 0, tabulate(roots, trees.labels), {}
     )
-    return BriefedTrees(pool, Tensor(np.array(briefs)), device)
+    return BriefedTrees(pool, Tensor(np.array(briefs)), AttributeSet(Pack.open(pack).index), device)
 
 
 def _judged(pack: Path, category: str, seed: int, by: Selection) -> tuple[float, Part, np.ndarray] | None:
     shape, engine = _sample(pack, category, seed), shared_engine(pack)
-    if any(Faults.of(shape, engine.pack)):
+    if any(Faults.of(shape, engine.scorer)):
         return None
     scores = shape.scores
     for part in shape.root.walk():
@@ -94,5 +96,5 @@ def _judged(pack: Path, category: str, seed: int, by: Selection) -> tuple[float,
     return (
         by.quality(scores["physical"], scores["geometric"]),
         shape.root,
-        tree_brief(shape.root).numpy(),
+        tree_brief(shape.root, AttributeSet(engine.pack.index)).numpy(),
     )

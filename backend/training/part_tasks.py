@@ -16,7 +16,8 @@ from ..parts.loft_prior import LoftPrior, to_vectors
 from ..parts.network import Children, Parents, TreeNetwork
 from ..parts.nodes import CENTRE, DEPTHS, LOG_SIZE, REACH, SLOTS, TURN, Nodes
 from ..parts.prior import MOST_BLUR, CodePrior
-from ..prompts import traits
+from ..prompts.attributes import AttributeSet
+from ..vocabulary import Vocabulary
 from . import briefing
 from .loop import Task, split
 from .tree_batches import TreeBatches, blurred, jitter
@@ -24,10 +25,6 @@ from .tree_cache import TreeCache
 
 _KL_WEIGHT = 0.025
 _RARE_SHARE = 0.4
-_LEAST_FULLNESS = dict.fromkeys(["shelf", "mount", "top", "mattress", "side_panel"], 0.72) | dict.fromkeys(
-    ["door", "drawer", "divider", "carcass", "stile", "back_panel", "top_panel", "bottom_panel"], 0.9
-)
-"""Pieces are named by size and place alone, so one that fills less of its box is no door or shelf."""
 
 
 class TreeTask(Task):
@@ -122,9 +119,11 @@ def _inconsistency(predicted: Children, true_edges: Tensor) -> Tensor:
 class BriefedTrees(TreeBatches):
     """Trees with what a prompt could say of each."""
 
-    def __init__(self, cache: TreeCache, briefs: Tensor, device: torch.device) -> None:
+    def __init__(
+        self, cache: TreeCache, briefs: Tensor, attributes: AttributeSet, device: torch.device
+    ) -> None:
         super().__init__(cache, device)
-        self.briefs = (briefs * traits.applicable(cache.categories)[cache.category]).to(device)
+        self.briefs = (briefs * attributes.applicable(cache.categories)[cache.category]).to(device)
         self.rarity = briefing.rarity(self.briefs * ~self.test[:, None], self.category)
 
     def rare(self, batch: int) -> tuple[Nodes, Tensor, Tensor]:
@@ -140,11 +139,15 @@ class PriorTask(Task):
     pool: BriefedTrees | None = None
 
     def __init__(
-        self, network: CodePrior, autoencoder: TreeNetwork, cache: TreeCache, briefs: Tensor
+        self,
+        network: CodePrior,
+        autoencoder: TreeNetwork,
+        cache: TreeCache,
+        briefs: Tensor,
+        attributes: AttributeSet,
     ) -> None:
         self.network, self.autoencoder = network, autoencoder
-        self.trees = BriefedTrees(cache, briefs, network.device)
-        self.top_levels = cache.top_levels()
+        self.trees = BriefedTrees(cache, briefs, attributes, network.device)
         sizes = cache.nodes.place[cache.nodes.depth == 0, 3:6]
         for index in range(len(cache.categories)):
             network.log_sizes.fit(index, sizes[(cache.category == index) & ~cache.test])
@@ -191,15 +194,18 @@ class LoftTask(Task):
 
     network: LoftPrior
 
-    def __init__(self, network: LoftPrior, cache: TreeCache) -> None:
+    def __init__(self, network: LoftPrior, cache: TreeCache, vocabulary: Vocabulary) -> None:
         self.network = network
         self.rows = {name: column.to(network.device) for name, column in cache.lofts.items()}
         self.vectors = to_vectors(self.rows["code"].float())
         fullness = torch.tensor(
             [Loft.from_code(code).fullness for code in cache.lofts["code"].float().numpy()]
         )
-        least = torch.tensor([_LEAST_FULLNESS.get(label, 0) for label in cache.labels])
-        self.usable = (fullness > least[cache.lofts["label"]]).to(network.device)
+        categories = map(vocabulary.category, cache.categories)
+        least = torch.tensor(
+            [[each.label(name).min_fullness for name in cache.labels] for each in categories]
+        )
+        self.usable = (fullness > least[cache.lofts["category"], cache.lofts["label"]]).to(network.device)
         for index in range(len(cache.categories)):
             members = (self.rows["category"] == index) & ~self.rows["test"]
             network.styles.fit(index, self.rows["style"][members].float())

@@ -50,7 +50,7 @@ def to_part(piece: Mesh) -> Part:
     distances, _ = KDTree(sample_surface(unit, 3000)[0], balanced_tree=False).query(
         probes, distance_upper_bound=0.15
     )
-    return Part("", box, code=loft.code if np.isfinite(distances).mean() > 0.8 else None)
+    return Part("", box, geometry=loft if np.isfinite(distances).mean() > 0.8 else None)
 
 
 def envelope(unit: Mesh, axis: int) -> Loft | None:

@@ -37,7 +37,7 @@ def prepare_lofts(
         for root, test in shapes:
             found = {}
             for leaf in root.leaves():
-                if leaf.code is not None and (loft := Loft.from_code(leaf.code)).fullness > _LEAST_FULLNESS:
+                if leaf.geometry and (loft := leaf.loft).fullness > _LEAST_FULLNESS:
                     where, loft = place(on_the_right(leaf.box), root.box), reoriented(loft, leaf.box)
                     found[(leaf.label, *(5 * where[3:6]).round())] = (
                         leaf.label,

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from ..errors import ShapewrightError
 from ..geometry.box import Box
-from ..geometry.loft import Loft
 from ..geometry.mesh import Mesh
 from ..parts.nodes import DEPTHS, SLOTS
 from ..shape import Part
+from ..vocabulary import Vocabulary
 from .own_data import OwnData
 from .prepare_solids import Row, cache_of_solids, solid_row
 from .prepare_trees import MOST_LEAVES, Example, cache_of_trees, cleaned, sound
@@ -42,7 +42,7 @@ def own_solids(data: OwnData) -> SolidCache | None:
     return cache_of_solids({name: groups[name] for name in kept}) if kept else None
 
 
-def own_trees(data: OwnData) -> TreeCache | None:
+def own_trees(data: OwnData, vocabulary: Vocabulary) -> TreeCache | None:
     """None if no category has enough usable trees."""
     examples = []
     for model in data.trees():
@@ -50,11 +50,11 @@ def own_trees(data: OwnData) -> TreeCache | None:
         root = _shallow(model.tree)
         if not cleaned(root):
             data.skip(model.path, f"It has over {MOST_LEAVES} parts, or over {SLOTS} unlike ones in a group.")
-        elif not model.test and not sound(root.copy(), model.facts.stands):
+        elif not model.test and not sound(root.copy(), vocabulary.category(model.category)):
             data.skip(model.path, "Its parts do not hold together, or it falls over.")
         else:
             for leaf in root.leaves():
-                leaf.code = Loft().code if leaf.code is None else leaf.code
+                leaf.geometry = leaf.loft
             examples.append(Example(root, model.test))
     kept = _with_enough(data, "trees of parts", (each.root.label for each in examples if not each.test))
     return cache_of_trees([each for each in examples if each.root.label in kept], {}, None) if kept else None
@@ -73,7 +73,7 @@ def _shallow(part: Part, depth: int = 0) -> Part:
     """With no group of one, and no deeper than the networks go."""
     while depth and len(part.children) == 1:
         (only,) = part.children
-        part = Part(part.label, only.box, only.children, code=only.code)
+        part = Part(part.label, only.box, only.children, geometry=only.geometry)
     if part.children:
         part.children = (
             part.leaves() if depth == DEPTHS - 1 else [_shallow(each, depth + 1) for each in part.children]

@@ -13,9 +13,9 @@ from torch import Tensor
 from ..devices import mixed_precision
 from ..geometry.mesh import Mesh, concatenate
 from ..parts.nodes import unfold
-from ..prompts import traits
+from ..prompts.attributes import AttributeSet, vector_width
+from ..prompts.conditioning import proportions
 from ..prompts.encoder import Encoder
-from ..prompts.wish import proportions
 from . import captions, modelnet, partnet
 from .categories import CATEGORIES
 from .renders import render
@@ -36,23 +36,27 @@ class Example:
     brief: Tensor
 
     @classmethod
-    def of(cls, category: str, mesh: Mesh, labels: set[str] | None = None) -> "Example":
+    def of(
+        cls, attributes: AttributeSet, category: str, mesh: Mesh, labels: set[str] | None = None
+    ) -> "Example":
         """Measure it."""
-        brief = traits.of_shape([mesh], labels) * traits.applicable([category])[0]
+        brief = attributes.of_shape([mesh], labels) * attributes.applicable([category])[0]
         return cls(category, mesh.extents, brief)
 
 
-def _shapes(data: Path, trees: TreeCache) -> Iterator[tuple[Example, Mesh]]:
+def _shapes(data: Path, trees: TreeCache, attributes: AttributeSet) -> Iterator[tuple[Example, Mesh]]:
     roots = [
         root for root, test in zip(unfold(trees.nodes, trees.labels), trees.test, strict=True) if not test
     ]
     for category in partnet.files(data):
         for root in [root for root in roots if root.label == category][:_TREES]:
             mesh = concatenate(boxes(root))
-            yield Example.of(category, mesh, {part.label for part in root.walk()}), mesh
+            yield Example.of(attributes, category, mesh, {part.label for part in root.walk()}), mesh
     for category, archive in modelnet.archives(data).items():
         yield from (
-            (Example.of(category, mesh), mesh) for mesh, test in modelnet.read(archive, category) if not test
+            (Example.of(attributes, category, mesh), mesh)
+            for mesh, test in modelnet.read(archive, category)
+            if not test
         )
 
 
@@ -75,12 +79,14 @@ def columns(examples: list[Example]) -> dict[str, np.ndarray]:
     }
 
 
-def prepare_pictures(data: Path, trees: TreeCache, device: torch.device, count: int) -> dict[str, np.ndarray]:
+def prepare_pictures(
+    data: Path, trees: TreeCache, attributes: AttributeSet, device: torch.device, count: int
+) -> dict[str, np.ndarray]:
     """Two renders of each shape, and `count` at most."""
     random, examples = np.random.default_rng(0), []
 
     def pictures() -> Iterator[Any]:
-        for example, mesh in _shapes(data, trees):
+        for example, mesh in _shapes(data, trees, attributes):
             for _ in range(2):
                 examples.append(example)
                 yield render(mesh, random)
@@ -89,7 +95,9 @@ def prepare_pictures(data: Path, trees: TreeCache, device: torch.device, count: 
     return columns(examples) | {"embedding": embeddings}
 
 
-def prepare_words(data: Path, trees: TreeCache, device: torch.device, count: int) -> dict[str, np.ndarray]:
+def prepare_words(
+    data: Path, trees: TreeCache, attributes: AttributeSet, device: torch.device, count: int
+) -> dict[str, np.ndarray]:
     """The data's own captions, and `count` made ones. `said` marks the traits that a made one mentions."""
     written = partnet.captions(data)
     rows: list[tuple[str, Example, list[str]]] = [
@@ -97,15 +105,15 @@ def prepare_words(data: Path, trees: TreeCache, device: torch.device, count: int
         for category, path in partnet.files(data).items()
         for source in partnet.read(path, category)
         if source.model in written and not source.test
-        for example in [Example.of(category, concatenate(boxes(source.root)))]
+        for example in [Example.of(attributes, category, concatenate(boxes(source.root)))]
         for text in written[source.model][::2][:_WRITTEN]
     ]
-    made = made_captions([example for example, _ in _shapes(data, trees)], count)
-    return words_table(Encoder(None, device), [*rows, *made], len(rows))
+    made = made_captions([example for example, _ in _shapes(data, trees, attributes)], attributes, count)
+    return words_table(Encoder(None, device), attributes, [*rows, *made], len(rows))
 
 
 def words_table(
-    encoder: Encoder, rows: list[tuple[str, Example, list[str]]], written: int
+    encoder: Encoder, attributes: AttributeSet, rows: list[tuple[str, Example, list[str]]], written: int
 ) -> dict[str, np.ndarray]:
     """The first `written` rows are the data's own."""
     texts, examples, said = zip(*rows, strict=True)
@@ -115,27 +123,29 @@ def words_table(
         for index, category in enumerate(_NAMES)
         for topic, sign in itertools.product(captions.TOPICS, (1, -1))
         for phrase in captions.phrases(category, topic, sign)
-        if phrase.startswith("=") and _speaks_of(category, topic)
+        if phrase.startswith("=") and _speaks_of(attributes, category, topic)
     } | dict.fromkeys(captions.OTHERS, len(_NAMES))
     return columns(list(examples)) | {
         "embedding": _embedded(encoder.words, texts, encoder.device),
-        "said": np.array([[name in topics for name in traits.TRAITS] for topics in said]),
+        "said": np.array([[name in topics for name in attributes.names] for topics in said]),
         "written": np.arange(len(rows)) < written,
         "things": _embedded(encoder.words, [f"a photo of a {name}" for name in named], encoder.device),
         "thing_category": np.array(list(named.values())),
     }
 
 
-def _speaks_of(category: str, topic: str) -> bool:
-    if topic in traits.TRAITS:
-        return bool(traits.applicable([category])[0, traits.TRAITS.index(topic)])
-    return topic != "square" or category == "table"
+def _speaks_of(attributes: AttributeSet, category: str, topic: str) -> bool:
+    if topic in attributes.names:
+        return topic in attributes.vocabulary.category(category).attributes
+    return category in captions.ONLY_FOR.get(topic, [category])
 
 
-def made_captions(examples: list[Example], count: int) -> list[tuple[str, Example, list[str]]]:
+def made_captions(
+    examples: list[Example], attributes: AttributeSet, count: int
+) -> list[tuple[str, Example, list[str]]]:
     """Every trait gets as many, however rare it is, and each is true of the shape that it comes with."""
     random, table = np.random.default_rng(0), columns(examples)
-    facts = dict(zip(traits.TRAITS, table["brief"].T, strict=False))
+    facts = dict(zip(attributes.names, table["brief"].T, strict=False))
     facts["square"] = 1 * ((facts["round"] < 0) & (np.abs(table["proportions"][:, 0]) < 0.05))
     for topic, values in zip(("wide", "tall"), table["proportions"].T, strict=True):
         facts[topic] = np.zeros(len(values))
@@ -146,7 +156,7 @@ def made_captions(examples: list[Example], count: int) -> list[tuple[str, Exampl
         (category, topic, members)
         for index, category in enumerate(_NAMES)
         for topic, sign in [*itertools.product(captions.TOPICS, (1, -1)), *[("", 0)] * 3]
-        if not topic or (_speaks_of(category, topic) and captions.phrases(category, topic, sign))
+        if not topic or (_speaks_of(attributes, category, topic) and captions.phrases(category, topic, sign))
         if len(
             members := np.flatnonzero(
                 (table["category"] == index) & (facts[topic] == sign if topic else True)
@@ -156,7 +166,7 @@ def made_captions(examples: list[Example], count: int) -> list[tuple[str, Exampl
     ]
     weights = np.array(
         [
-            2.5 if category in ("chair", "table") else 1.5 if topic in traits.TRAITS else 0.7
+            captions.WEIGHTS.get(category, 1.5 if topic in attributes.names else 0.7)
             for category, topic, _ in groups
         ]
     )
@@ -167,7 +177,7 @@ def made_captions(examples: list[Example], count: int) -> list[tuple[str, Exampl
         true = {
             topic: captions.phrases(category, topic, values[row])
             for topic, values in facts.items()
-            if values[row] and _speaks_of(category, topic)
+            if values[row] and _speaks_of(attributes, category, topic)
         }
         others = [topic for topic in random.permutation(list(true)) if true[topic] and topic != first]
         topics = [first, *others[: random.choice([0, 0, 1, 1, 2])]] if first else []
@@ -175,6 +185,6 @@ def made_captions(examples: list[Example], count: int) -> list[tuple[str, Exampl
             random.choice(captions.NOUNS[category]), [random.choice(true[topic]) for topic in topics], random
         )
         rows.append((text, examples[row], [{"square": "round"}.get(topic, topic) for topic in topics]))
-    nothing = Example("other", np.ones(3), torch.zeros(traits.BRIEF))
+    nothing = Example("other", np.ones(3), torch.zeros(vector_width(attributes.names)))
     strangers = random.choice(captions.OTHERS, int(_OTHERS_SHARE * count))
     return rows + [(captions.compose(name, [], random), nothing, []) for name in strangers]

@@ -18,6 +18,7 @@ from ..parts import joinery
 from ..parts.nodes import SLOTS, tabulate
 from ..parts.patterns import fold
 from ..shape import Part
+from ..vocabulary import Category, Vocabulary
 from . import modelnet, naming, partnet, upholstery
 from .prepare_lofts import prepare_lofts
 from .tree_cache import TreeCache
@@ -36,13 +37,14 @@ class Example:
     test: bool
 
 
-def prepare_trees(data: Path) -> TreeCache:
+def prepare_trees(data: Path, vocabulary: Vocabulary) -> TreeCache:
     """Every usable tree under `data`. Training trees must also hold together and stand."""
     report: dict[str, Any] = {}
     examples = []
     for category, named in _named_trees(data, report):
+        rules = vocabulary.category(category)
         clean = [example for example in named if cleaned(example.root)]
-        kept = [example for example in clean if example.test or sound(example.root.copy())]
+        kept = [example for example in clean if example.test or sound(example.root.copy(), rules)]
         report[category] = {"train": sum(not e.test for e in kept), "test": sum(e.test for e in kept)}
         log.info("%s: %d trees named, %d kept", category, len(named), len(kept))
         examples += kept
@@ -138,13 +140,13 @@ def _mirror_right_half(part: Part) -> None:
     part.children = children
 
 
-def sound(root: Part, stands: bool = True) -> bool:
+def sound(root: Part, category: Category) -> bool:
     """Whether the leaves can be joined and, if it must, the whole is steady."""
     leaves = root.leaves()
-    if not joinery.join(root, leaves):
+    if not joinery.join(root, category, leaves):
         return False
     centre = np.average(
         [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
     )
     mesh = concatenate([Loft().mesh(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
-    return not stands or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3
+    return not category.stands or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3

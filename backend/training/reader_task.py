@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..prompts import traits
+from ..prompts.attributes import DESCRIPTOR, SIGNS
 from ..prompts.reader import PICTURE, WORDS, Reader
 from .loop import Task, draw_rows
 
@@ -22,7 +22,7 @@ class ReaderTask(Task):
     def __init__(
         self, network: Reader, words: dict[str, np.ndarray], pictures: dict[str, np.ndarray]
     ) -> None:
-        self.network, count = network, len(traits.TRAITS)
+        self.network = network
         self.tables = [
             {name: torch.from_numpy(column).to(network.device) for name, column in table.items()}
             for table in (words, pictures)
@@ -32,7 +32,7 @@ class ReaderTask(Task):
         network.thing_category.copy_(self.tables[WORDS]["thing_category"])
         category, briefs = (self.tables[PICTURE][name] for name in ("category", "brief"))
         for index in category.unique():
-            own = briefs[category == index, :count]
+            own = briefs[category == index, SIGNS]
             network.base_odds[index] = (
                 (((own > 0).sum(dim=0) + 1) / ((own < 0).sum(dim=0) + 1)).log().clamp(-3, 3)
             )
@@ -61,7 +61,7 @@ class ReaderTask(Task):
         )
         hidden = network(embedding + (not test) * _NOISE[kind] * torch.randn_like(embedding), kind)
         ours = category < len(network.config.categories)
-        known, signs = category * ours, brief[:, : len(traits.TRAITS)]
+        known, signs = category * ours, brief[:, SIGNS]
         opinion = network.opinion(hidden, kind, known)
         errors = functional.softplus(-signs * (network.base_odds[known] + opinion.shifts)) * signs.abs()
         off = (table["proportions"][rows] - opinion.mean) / opinion.log_spread.exp()
@@ -78,7 +78,7 @@ class ReaderTask(Task):
         if kind == PICTURE:
             return losses | {
                 "traits": errors.sum(dim=1).mean() / 2,
-                "sketch": 5 * functional.mse_loss(opinion.sketch, brief[:, traits.SKETCH]),
+                "sketch": 5 * functional.mse_loss(opinion.sketch, brief[:, DESCRIPTOR]),
             }
         # A made caption is known to say some traits and no others. Of a written one, only its shape is known.
         exact = (

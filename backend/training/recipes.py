@@ -70,7 +70,7 @@ def _ablations(schedule: Schedule, samples: int) -> Recipe:
 
 
 _C_RATIO = 1e5
-_SAMPLING = {"guidance": 0.7, "likely_traits": 96}
+_SAMPLING = {"autoguidance_scale": 0.7, "likely_attributes": 96}
 _PARTS: Recipe = {
     "part_trees": Stage(Schedule(18, 160, 2e-3, 0.15)),
     "part_prior": Stage(Schedule(32, 256, 3e-3, 0.02)),
@@ -120,7 +120,7 @@ RECIPES: dict[str, Recipe] = {
     },
     # The paper's table. It adds priors to a finished pack.
     "ablations": _ablations(Schedule(1, 128, 5e-4, steps=150), 300),
-    # These two belong to no pack: their results go in weights/checker and weights/prompts.
+    # These two give a pack a checker and a prompt head of its own.
     "checker": {
         "checker_stress": Stage(Schedule(0.1, 256, 4e-3, 1, steps=1200), examples=3900),
         "checker_surfels": Stage(Schedule(12, 16, 3e-3, 0.1)),

@@ -23,7 +23,7 @@ def write_report(engine: Engine, work: Workspace) -> Path:
         "| generator | category | training shapes | in one piece | standing | copies | pictures |",
         "|---|---|---|---|---|---|---|",
     ]
-    for generator, categories in engine.pack.categories.items():
+    for generator, categories in engine.pack.generators.items():
         real = references.of(generator, work, engine.checker)
         for category in categories:
             shapes = list(engine.generate_many(Generate(category, generator, seed) for seed in range(SEEDS)))

@@ -1,23 +1,18 @@
 """`shapewright train`: from data, through the caches, to a model pack."""
 
-import json
 import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from .. import ranks
-from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from ..pack import BUNDLED, FORMAT, Pack
-from ..parts.prior import CodePrior
+from ..pack import Pack
 from ..requests import require_among
-from ..surface.denoiser import Denoiser
-from .loop import Task, fit
-from .part_tasks import PriorTask
+from .loop import fit
+from .pack_index import IndexWriter
 from .recipes import RECIPES
 from .stages import Setting, task_for
 from .workspace import Workspace
@@ -48,10 +43,8 @@ def train(
     chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in wanted}
     if work.source["own"]:
         work.require_apart(pack)
-    start = start or (BUNDLED if recipe == "finetune" else None)
-    terms = [work.source["terms"], *([Pack.open(start).terms] if start else [])]
-    about = {"terms": " It was started from a pack with these terms: ".join(dict.fromkeys(terms))}
-    about["need_not_stand"] = work.source["need_not_stand"]
+    start = Pack.open(start).folder if start or recipe == "finetune" else None
+    index = IndexWriter(pack, work, start)
     for name in chosen:
         if (pack / f"{name}.safetensors").exists() and not (work.folder / f"{name}.checkpoint").exists():
             raise ShapewrightError(
@@ -60,7 +53,7 @@ def train(
     torch.backends.cudnn.benchmark = True
     total = sum(stage.schedule.minutes for stage in chosen.values())
     with ranks.joined(device):
-        setting = Setting(RECIPES[recipe], work, pack, device, start)
+        setting = Setting(RECIPES[recipe], work, pack, device, index.vocabulary, start)
         for name, stage in chosen.items():
             torch.manual_seed(0)
             task = task_for(name, setting)
@@ -75,30 +68,12 @@ def train(
                         key: round(value, 3) for key, value in task.figures().items() if math.isfinite(value)
                     }
                 log.info("%s: %s", name, spent)
-                how = {
+                how: dict[str, str | int | float] = {
                     "recipe": recipe,
                     "device": device.type,
                     "threads": torch.get_num_threads() * ranks.count(),
                 }
-                _record(pack, name, task, how | spent, about)
+                index.record(name, task.network, how | spent)
             ranks.wait_for_all()
             if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
                 log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])
-
-
-def _record(pack: Path, name: str, task: Task, training: dict[str, object], about: dict[str, Any]) -> None:
-    """Note the stage in `pack.json`, which is all that the panel reads of a pack."""
-    path, network = pack / "pack.json", task.network
-    index: dict[str, Any] = (
-        json.loads(path.read_bytes())
-        if path.exists()
-        else {"format": FORMAT, **about, "categories": {}, "top_levels": {}, "training": {}}
-    )
-    if isinstance(network, Denoiser | CodePrior):
-        index["categories"]["surface" if isinstance(network, Denoiser) else "parts"] = (
-            network.config.categories
-        )
-    if isinstance(task, PriorTask):
-        index["top_levels"] = task.top_levels
-    index["training"][name] = training | {"parameters": sum(p.numel() for p in network.parameters())}
-    write_atomically(path, (json.dumps(index, indent=2) + "\n").encode())

@@ -12,9 +12,10 @@ from ..errors import ShapewrightError
 from ..parts.loft_prior import LoftPrior
 from ..parts.network import TreeNetwork
 from ..parts.prior import CodePrior
-from ..prompts.traits import BRIEF
+from ..prompts.attributes import AttributeSet
 from ..surface.autoencoder import Autoencoder
 from ..surface.denoiser import Denoiser
+from ..vocabulary import Vocabulary
 from .loop import Task
 from .part_tasks import LoftTask, PriorTask, TreeTask
 from .prepare_briefs import prepare_briefs
@@ -34,8 +35,14 @@ class Setting:
     work: Workspace
     pack: Path
     device: torch.device
+    vocabulary: Vocabulary
     start: Path | None = None
     """A pack whose networks to start from."""
+
+    @cached_property
+    def attributes(self) -> AttributeSet:
+        """The attributes that the networks are conditioned on."""
+        return AttributeSet(self.vocabulary)
 
     @cached_property
     def bank(self) -> SolidBank:
@@ -46,7 +53,7 @@ class Setting:
     def tree_briefs(self) -> torch.Tensor:
         """For each cached tree."""
         return torch.from_numpy(
-            self.work.table("tree_briefs", lambda: prepare_briefs(self.work.trees))["brief"]
+            self.work.table("tree_briefs", lambda: prepare_briefs(self.work.trees, self.attributes))["brief"]
         )
 
     @cached_property
@@ -59,8 +66,8 @@ class Setting:
         """The denoiser's training and test data."""
         wanted = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
         copies = max(round(wanted / int((~self.bank.test).sum())), 1)
-        return encode_solids(self.autoencoder, self.bank, copies, False), encode_solids(
-            self.autoencoder, self.bank, 2, True
+        return encode_solids(self.autoencoder, self.bank, self.attributes, copies, False), encode_solids(
+            self.autoencoder, self.bank, self.attributes, 2, True
         )
 
     def new(self, kind: type[N], stage: Stage, **config: Any) -> N:
@@ -90,10 +97,14 @@ def _surface_denoiser(at: Setting, stage: Stage) -> Task:
     data, test = at.latents
     channels = next(iter(data.values())).latents.shape[-1]
     network = at.new(
-        Denoiser, stage, categories=at.work.solids.categories, channels=channels, prompt_width=BRIEF
+        Denoiser,
+        stage,
+        categories=at.work.solids.categories,
+        channels=channels,
+        attributes=at.attributes.names,
     )
-    fit_statistics(network, at.bank, data)
-    return DenoiserTask(network, data, test)
+    fit_statistics(network, at.bank, data, at.attributes)
+    return DenoiserTask(network, data, test, at.attributes)
 
 
 def _part_trees(at: Setting, stage: Stage) -> Task:
@@ -102,12 +113,14 @@ def _part_trees(at: Setting, stage: Stage) -> Task:
 
 def _part_prior(at: Setting, stage: Stage) -> Task:
     autoencoder = TreeNetwork.load(at.pack, at.device)
-    network = at.new(CodePrior, stage, **_names(at), code=autoencoder.config.code, prompt_width=BRIEF)
-    return PriorTask(network, autoencoder, at.work.trees, at.tree_briefs)
+    network = at.new(
+        CodePrior, stage, **_names(at), code=autoencoder.config.code, attributes=at.attributes.names
+    )
+    return PriorTask(network, autoencoder, at.work.trees, at.tree_briefs, at.attributes)
 
 
 def _part_lofts(at: Setting, stage: Stage) -> Task:
-    return LoftTask(at.new(LoftPrior, stage, **_names(at)), at.work.trees)
+    return LoftTask(at.new(LoftPrior, stage, **_names(at)), at.work.trees, at.vocabulary)
 
 
 def _names(at: Setting) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..checks.estimators import Estimators, latent_tokens
 from ..devices import mixed_precision
 from ..geometry.voxels import CELLS
 from ..parallel import spread
-from ..prompts import traits
+from ..prompts.attributes import DESCRIPTOR, AttributeSet
 from ..surface import field
 from ..surface.autoencoder import Autoencoder
 from ..surface.generator import SurfaceGenerator
@@ -47,11 +47,11 @@ def _chunk(table: Examples) -> int:
     return 256 if table.size.is_cuda else 16
 
 
-def _drawn(generator: SurfaceGenerator, asked: Examples) -> Examples:
+def _drawn(generator: SurfaceGenerator, attributes: AttributeSet, asked: Examples) -> Examples:
     """New shapes with these categories, sizes and traits. With its sketch too, a shape would be copied."""
     device = generator.device
-    brief = asked.brief * traits.applicable(generator.categories).to(device)[asked.category]
-    brief[:, traits.SKETCH.start :] = 0
+    brief = asked.brief * attributes.applicable(generator.categories).to(device)[asked.category]
+    brief[:, DESCRIPTOR.start :] = 0
     random = torch.Generator(device).manual_seed(int(torch.randint(2**31, ())))
     with mixed_precision(device):
         latents = generator.draw_latents(asked.category, asked.size, asked.latents.shape[1], random, brief)
@@ -64,10 +64,12 @@ def _coefficients(autoencoder: Autoencoder, samples: Examples) -> Tensor:
 
 
 @torch.no_grad()
-def checked_samples(generator: SurfaceGenerator, data: Tables, count: int) -> dict[str, np.ndarray]:
+def checked_samples(
+    generator: SurfaceGenerator, attributes: AttributeSet, data: Tables, count: int
+) -> dict[str, np.ndarray]:
     """The table that `EstimatorTask` learns from."""
     tables = [
-        _drawn(generator, data[halves].draw(len(rows)))
+        _drawn(generator, attributes, data[halves].draw(len(rows)))
         for halves, share in _shares(data, count).items()
         for rows in torch.arange(share).split(_chunk(data[halves]))
     ]
@@ -93,6 +95,7 @@ class PoolMaker:
     """Puts samples through the checker. docs/models.md says why it also mends and cuts."""
 
     generator: SurfaceGenerator
+    attributes: AttributeSet
     estimators: Estimators
     by: Selection
     need_not_stand: Tensor
@@ -103,7 +106,11 @@ class PoolMaker:
         """From about `count` samples, by the number of halves."""
         pools = {}
         for halves, share in _shares(data, count).items():
-            parts = [self._best(self._passing(data[halves], share, partial(_drawn, self.generator)))]
+            parts = [
+                self._best(
+                    self._passing(data[halves], share, partial(_drawn, self.generator, self.attributes))
+                )
+            ]
             if self.by.mends:
                 real = self._passing(data[halves], int(_REAL_PER_SAMPLE * share), lambda rows: rows)
                 mended = parts[0][parts[0].mended]
@@ -132,7 +139,7 @@ class PoolMaker:
         if not len(pool):
             return pool
         quality = self.by.quality(*self.estimators(latent_tokens(pool.latents), pool.size).sigmoid().T)
-        groups = (10 * pool.category + pool.brief[:, traits.SKETCH.start]).argsort().split(_RIVALS)
+        groups = (10 * pool.category + pool.brief[:, DESCRIPTOR.start]).argsort().split(_RIVALS)
         return pool[
             torch.cat([rows[quality[rows].argsort(descending=True)[: _RIVALS - 1]] for rows in groups])
         ]
@@ -147,7 +154,7 @@ class PoolMaker:
                 pool.latents[rows] += self._mends(values[rows], pool[rows])
                 values[rows] = self._values(pool[rows])
                 passed[rows] = self._sound(values[rows], pool[rows], _FIRMLY / 2)
-        pool.brief = traits.measure(values[:, ::2, ::2, ::2] > 0)
+        pool.brief = self.attributes.measure(values[:, ::2, ::2, ::2] > 0)
         return pool, passed
 
     def _values(self, samples: Examples, cells: int = CELLS) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ..devices import mixed_precision
 from ..diffusion import edm
-from ..prompts import traits
+from ..prompts.attributes import DESCRIPTOR, SIGNS, SPLICED, AttributeSet
 from ..surface import field
 from ..surface.autoencoder import HALF, Autoencoder, Block
 from ..surface.denoiser import Denoiser
@@ -129,7 +129,9 @@ Tables = dict[int, Examples]
 
 
 @torch.no_grad()
-def encode_solids(autoencoder: Autoencoder, bank: SolidBank, copies: int, test: bool) -> Tables:
+def encode_solids(
+    autoencoder: Autoencoder, bank: SolidBank, attributes: AttributeSet, copies: int, test: bool
+) -> Tables:
     """About `copies` warped or spliced versions of each solid of one split."""
     device, tables = autoencoder.device, {}
     # Large categories and hard ones get more of the network.
@@ -149,7 +151,7 @@ def encode_solids(autoencoder: Autoencoder, bank: SolidBank, copies: int, test: 
         chunk = 256 if device.type == "cuda" else 8
         tables[halves] = Examples.join(
             [
-                _encode(autoencoder, bank, halves, *rows)
+                _encode(autoencoder, bank, attributes, halves, *rows)
                 for rows in zip(pairs.split(chunk), heights.split(chunk), strict=True)
             ]
         )
@@ -158,20 +160,25 @@ def encode_solids(autoencoder: Autoencoder, bank: SolidBank, copies: int, test: 
 
 
 def _encode(
-    autoencoder: Autoencoder, bank: SolidBank, halves: int, pairs: Tensor, heights: Tensor
+    autoencoder: Autoencoder,
+    bank: SolidBank,
+    attributes: AttributeSet,
+    halves: int,
+    pairs: Tensor,
+    heights: Tensor,
 ) -> Examples:
     warp, side = Warp.random(torch.ones_like(heights[:, 0])), torch.randint_like(pairs[:, 0], 2)
     with mixed_precision(autoencoder.device):
         grids = [bank.occupancy(pairs, heights, side ^ half, warp) for half in range(halves)]
         latents = torch.stack([autoencoder.encode(grid) for grid in grids], dim=1)
-    brief = traits.measure(torch.cat([grids[-1].flip(1), grids[0]], dim=1) > 0.3)
-    brief[:, traits.SPLICED] = pairs[:, 0] != pairs[:, 1]
+    brief = attributes.measure(torch.cat([grids[-1].flip(1), grids[0]], dim=1) > 0.3)
+    brief[:, SPLICED] = pairs[:, 0] != pairs[:, 1]
     return Examples(
         latents.bfloat16(), bank.category[pairs[:, 0]], bank.size[pairs].log().mean(dim=1).exp(), brief
     )
 
 
-def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables) -> None:
+def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables, attributes: AttributeSet) -> None:
     """Set what is no weight: likely sizes and traits and, if it is new, the latents' scale."""
     if not network.mean.any():
         latents = next(iter(data.values())).draw(4096).latents.float()
@@ -185,21 +192,23 @@ def fit_statistics(network: Denoiser, bank: SolidBank, data: Tables) -> None:
         for asymmetric in (False, True):
             if (kind := members & (bank.mirrored != asymmetric)).any():
                 network.log_sizes.fit(2 * index + asymmetric, bank.size[kind].log())
-    if network.config.likely_traits:
-        fit_traits(network, data)
+    if network.config.likely_attributes:
+        fit_traits(network, data, attributes)
 
 
-def fit_traits(network: Denoiser, data: Tables) -> None:
+def fit_traits(network: Denoiser, data: Tables, attributes: AttributeSet) -> None:
     """Set the sets of traits that real shapes have, each with a size that it comes in."""
-    applicable = traits.applicable(network.config.categories).to(network.device)
+    applicable = attributes.applicable(network.config.categories).to(network.device)
     for halves, table in data.items():
         for index in table.category.unique():
-            own = table[(table.category == index) & (table.brief[:, traits.SPLICED] == 0)]
+            own = table[(table.category == index) & (table.brief[:, SPLICED] == 0)]
             own = own if len(own) else table[table.category == index]
             # This undoes the preference for open shapes in `encode_solids`.
-            rows = draw_rows(own.brief[:, traits.SKETCH.start] + 2.4, network.config.likely_traits)
-            briefs = (own.brief[rows] * applicable[index])[:, : len(traits.TRAITS)]
-            network.likely_traits[2 * index + halves - 1] = torch.cat([own.size[rows].log(), briefs], dim=1)
+            rows = draw_rows(own.brief[:, DESCRIPTOR.start] + 2.4, network.config.likely_attributes)
+            briefs = (own.brief[rows] * applicable[index])[:, SIGNS]
+            network.likely_attributes[2 * index + halves - 1] = torch.cat(
+                [own.size[rows].log(), briefs], dim=1
+            )
 
 
 class DenoiserTask(Task):
@@ -207,10 +216,10 @@ class DenoiserTask(Task):
 
     network: Denoiser
 
-    def __init__(self, network: Denoiser, data: Tables, test: Tables) -> None:
+    def __init__(self, network: Denoiser, data: Tables, test: Tables, attributes: AttributeSet) -> None:
         self.network, self.data, self.test = network, data, test
         self.pool: dict[int, Pool] = {}
-        self.applicable = traits.applicable(network.config.categories).to(network.device)
+        self.applicable = attributes.applicable(network.config.categories).to(network.device)
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
         """Most batches are single halves of symmetric shapes, and the rest whole."""

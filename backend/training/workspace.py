@@ -4,17 +4,22 @@ import json
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from filelock import FileLock
 from safetensors.numpy import load_file, save
 
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
+from .. import vocabulary
+from ..pack import RESEARCH, Pack
+from ..vocabulary import Vocabulary
 from .categories import Category, read_categories
+from .description import Description, read_description
 from .solid_cache import SolidCache
 from .tree_cache import TreeCache
 
@@ -65,6 +70,24 @@ class Workspace:
         return now
 
     @cached_property
+    def description(self) -> Description:
+        """What the data's `pack.toml` says."""
+        return msgspec.convert(self.source.get("description", {}), Description)
+
+    def vocabulary(self, *known: Vocabulary) -> Vocabulary:
+        """Return these vocabularies, or else the research pack's, with what the data says added to them."""
+        merged = reduce(Vocabulary.extended, [*(known or [Pack.open(RESEARCH).index]), self.description])
+        for name in self.source["need_not_stand"]:
+            merged.categories[name] = msgspec.structs.replace(
+                merged.categories.get(name, vocabulary.Category()), stands=False
+            )
+        try:
+            merged.require_consistent()
+        except ValueError as error:
+            raise ShapewrightError(f"The data's pack.toml cannot be used: {error}.") from error
+        return merged
+
+    @cached_property
     def generators(self) -> list[str]:
         """Those that the data can teach."""
         if not self.source["own"]:
@@ -90,7 +113,7 @@ class Workspace:
         def prepare(path: Path) -> None:
             from .prepare_trees import prepare_trees
 
-            prepare_trees(self.data).save(path)
+            prepare_trees(self.data, self.vocabulary()).save(path)
 
         return TreeCache.load(self._prepared(self._cache("parts"), prepare))
 
@@ -126,7 +149,7 @@ class Workspace:
         from .prepare_own import own_solids, own_trees
 
         data = OwnData(self.data, **self._frame)
-        caches = {"solids": own_solids(data), "trees": own_trees(data)}
+        caches = {"solids": own_solids(data), "trees": own_trees(data, self.vocabulary())}
         if not any(caches.values()):
             first = "".join(f" {line}" for line in data.skipped[:1])
             raise ShapewrightError(f"No category in {self.data} has enough usable shapes.{first}")
@@ -150,6 +173,7 @@ def _described(data: Path | None) -> dict[str, Any]:
     return {
         "own": True,
         "terms": " ".join(terms.read_text("utf-8-sig", "replace").split()) if terms.exists() else _OWN_TERMS,
+        "description": msgspec.to_builtins(read_description(data / "pack.toml")),
         "need_not_stand": [name for name, each in facts.items() if not each.stands],
         "files": zlib.crc32(json.dumps([sorted(files), repr(told)]).encode()),
     }

@@ -1,0 +1,1 @@
+"""What parts are made of: the table of materials, and how each part gets one."""
