@@ -18,6 +18,7 @@ from backend.checks.checker import Checker
 from backend.checks.stance import Stance
 from backend.errors import ShapewrightError
 from backend.files.reading import read_meshes
+from backend.pack import Pack
 from backend.requests import Check
 from backend.training import modelnet
 
@@ -28,7 +29,7 @@ _COMPARED_EVERY = 8
 
 def catalogue(folder: str) -> None:
     """Every model of Sweet Home 3D's `.sh3f` files. Anything but an answer or a refusal stops the run."""
-    checker, outcomes, seconds = Checker(torch.device("cpu")), Counter[str](), []
+    checker, outcomes, seconds = Checker(torch.device("cpu"), Pack.open()), Counter[str](), []
     with tempfile.TemporaryDirectory() as unpacked:
         for item in sweet_home.items(Path(folder), Path(unpacked)):
             started = time.perf_counter()
@@ -46,7 +47,7 @@ def catalogue(folder: str) -> None:
 
 def real(data: str) -> None:
     """ModelNet's test meshes as they are, and on some of them the fast mode against the accurate one."""
-    checker, rows, modes = Checker(torch.device("cpu")), [], []
+    checker, rows, modes = Checker(torch.device("cpu"), Pack.open()), [], []
     for category, archive in modelnet.archives(Path(data)).items():
         own: list[tuple[bool, bool]] = []
         for mesh in (mesh for mesh, test in modelnet.read(archive, category) if test):

@@ -15,7 +15,8 @@ import numpy as np
 
 from backend.engine import Engine
 from backend.errors import ShapewrightError
-from backend.prompts import traits
+from backend.pack import Pack
+from backend.prompts.attributes import AttributeSet
 from backend.requests import Generate
 from backend.shape import Shape
 from backend.training.distances import Cloud, chamfer
@@ -23,16 +24,17 @@ from backend.training.distances import Cloud, chamfer
 from . import catalogue
 
 Test = Callable[[Shape], bool]
+_ATTRIBUTES = AttributeSet(Pack.open().index)
 
 
 def has(trait: str, sign: int = 1) -> Test:
     """Return a test for an attribute, by the detector that also labels training shapes and rejects draws."""
-    return lambda shape: _brief(shape)[traits.TRAITS.index(trait)] == sign
+    return lambda shape: _brief(shape)[_ATTRIBUTES.names.index(trait)] == sign
 
 
 @cache
 def _brief(shape: Shape) -> list[float]:
-    return traits.of_shape(shape.meshes(), {part.label for part in shape.root.walk()}).tolist()
+    return _ATTRIBUTES.of_shape(shape.meshes(), {part.label for part in shape.root.walk()}).tolist()
 
 
 def _square(shape: Shape) -> bool:

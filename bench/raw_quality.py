@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--redraw", action="store_true", help="resample with the default redraws, not raw")
     asked, engine = parser.parse_args(), Engine()
     generator = "surface" if asked.table == "surfaces" else "parts"
-    categories = asked.categories or engine.pack.categories[generator]
+    categories = asked.categories or engine.pack.generators[generator]
     if asked.table == "parts":
         print_parts(engine, categories, asked.count or 200)
     elif asked.table == "surfaces":

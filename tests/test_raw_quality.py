@@ -18,7 +18,7 @@ SURFACE_SEEDS = {"chair": 32, "table": 8, "sofa": 8}
 @pytest.fixture(scope="module")
 def parts(engine):
     return {
-        category: measure_parts(engine, category, PART_SEEDS) for category in engine.pack.categories["parts"]
+        category: measure_parts(engine, category, PART_SEEDS) for category in engine.pack.generators["parts"]
     }
 
 

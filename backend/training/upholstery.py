@@ -1,4 +1,4 @@
-"""Part trees of sofas and beds, from the pieces of their meshes. The names are model-labelled, by rule."""
+"""Part trees of sofas and beds, from the pieces of their meshes. Rules assign the labels."""
 
 import numpy as np
 import trimesh
