@@ -217,8 +217,7 @@ class Notes(_WhenReady, bpy.types.Panel):
         self.layout.prop(preferences.current(), "pack", text="", placeholder="Bundled pack")
         notes = self.layout.column()
         notes.active = False
-        device = f"Device: {runner.WORKER.device}. " if runner.WORKER.device else ""
-        paragraph(notes, context, device + preferences.pack_index()["terms"])
+        paragraph(notes, context, preferences.pack_index()["terms"])
 
 
 def _verdicts(layout: UILayout, context: Context, holder: Object) -> None:

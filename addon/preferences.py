@@ -69,7 +69,13 @@ def pack_index() -> dict[str, Any]:
     """The chosen pack's categories and terms. The worker explains an unreadable pack when it is used."""
     try:
         index = json.loads((pack_folder() / "pack.json").read_bytes())
-        categories = {key: list(map(str, names)) for key, names in index["categories"].items()}
+        listed = index["categories"]
+        if index["format"] > 1:  # Format 1 lists them by generator.
+            listed = {
+                generator: [name for name, each in listed.items() if generator in each["generators"]]
+                for generator in ("parts", "surface")
+            }
+        categories = {key: list(map(str, names)) for key, names in listed.items() if names}
         return {"categories": categories, "terms": str(index["terms"])}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {"categories": {}, "terms": "The model pack cannot be read."}

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from backend.prompts.traits import BRIEF, TRAITS
 from pretend_cuda import on_gpu, pretend_cuda
 from test_training import work  # noqa: F401  (A fixture.)
 
@@ -15,7 +16,6 @@ from backend.checks.surfels import CHANNELS, SURFELS
 from backend.engine import Engine
 from backend.errors import ShapewrightError
 from backend.prompts.encoder import WIDTH
-from backend.prompts.traits import BRIEF, TRAITS
 from backend.training import evaluation, run
 from backend.training.loop import Schedule, fit
 from backend.training.recipes import RECIPES, Stage

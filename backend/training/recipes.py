@@ -96,7 +96,7 @@ _CUDA_RECIPE_BYTES = 10 * 10**9
 _BLINK = Schedule(0.02, 8)
 
 RECIPES: dict[str, Recipe] = {
-    # The bundled weights. The minutes are for one core with bfloat16.
+    # Networks of the research pack's sizes. The minutes are for one core with bfloat16.
     "cpu": {
         "surface_autoencoder": Stage(Schedule(28, 16, 3e-3)),
         "surface_denoiser": Stage(Schedule(123, 128, 1.5e-3), _SAMPLING, examples=23_000),

@@ -13,9 +13,9 @@ import numpy as np
 from filelock import FileLock
 from safetensors.numpy import load_file, save
 
+from .. import vocabulary
 from ..atomic import write_atomically
 from ..errors import ShapewrightError
-from .. import vocabulary
 from ..pack import RESEARCH, Pack
 from ..vocabulary import Vocabulary
 from .categories import Category, read_categories
