@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from backend.prompts.traits import BRIEF, TRAITS
 from pretend_cuda import on_gpu, pretend_cuda
 from test_training import work  # noqa: F401  (A fixture.)
 
@@ -15,12 +14,16 @@ from backend.checks.physical import MODES
 from backend.checks.surfels import CHANNELS, SURFELS
 from backend.engine import Engine
 from backend.errors import ShapewrightError
+from backend.pack import Pack
+from backend.prompts.attributes import vector_width
 from backend.prompts.encoder import WIDTH
 from backend.training import evaluation, run
 from backend.training.loop import Schedule, fit
 from backend.training.recipes import RECIPES, Stage
 from backend.training.workspace import Workspace
 from backend.weights import Network
+
+ATTRIBUTES = list(Pack.open().index.attributes)
 
 
 def random_tables():
@@ -36,7 +39,7 @@ def random_tables():
         "embedding": numbers(16, WIDTH),
         "category": rows % 2,
         "proportions": numbers(16, 2),
-        "brief": numbers(16, BRIEF) - 0.5,
+        "brief": numbers(16, vector_width(ATTRIBUTES)) - 0.5,
     }
     return {
         "analyses": {"spectrum": np.sort(numbers(16, MODES + 1)), "log_stress": numbers(16), "test": test},
@@ -51,7 +54,7 @@ def random_tables():
         "pictures": embedded,
         "words": embedded
         | {
-            "said": numbers(16, len(TRAITS)) > 0.5,
+            "said": numbers(16, len(ATTRIBUTES)) > 0.5,
             "written": test,
             "things": numbers(2, WIDTH),
             "thing_category": rows[:2],
