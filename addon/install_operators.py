@@ -32,6 +32,7 @@ class SetUp(LongAction, Operator):
 
     build: EnumProperty(  # type: ignore[valid-type]
         name="Build",
+        description="Which build of torch to install",
         items=[
             ("auto", "Automatic", "CUDA if the GPU and its driver suit it"),
             ("cpu", "CPU", "The smaller download, which works on any supported machine"),

@@ -82,10 +82,9 @@ class Options(_WhenReady, bpy.types.Panel):
         if chosen.generator != "surface":
             layout.row().prop(chosen, "look", expand=True)
             layout.prop(chosen, "detail")
+        layout.prop(chosen, "faces")
         if chosen.generator != "parts":
-            column = layout.column(align=True)
-            column.prop(chosen, "faces")
-            column.prop(chosen, "cells")
+            layout.prop(chosen, "cells")
         layout.prop(chosen, "prompt_strength")
         layout.row().prop(chosen, "prior", expand=True)
         layout.prop(chosen, "raw")
@@ -120,12 +119,13 @@ class Parts(_WhenReady, bpy.types.Panel):
         row = column.row(align=True)
         row.prop(chosen, "variants")
         row.prop(chosen, "shape_only", toggle=True)
+        layout.prop(chosen, "replace_edited")
         layout.prop(chosen, "part_prompt", text="", icon="TEXT", placeholder="Describe the part")
         _button(
             layout, context, "shapewright.resample", settings.ResampleOptions, "FILE_REFRESH"
         ).prompt = chosen.part_prompt
         if root.get(stored.UNCHANGED):
-            paragraph(layout, context, "The model found no other version of that part. Try its group.")
+            paragraph(layout, context, "The model found no other sound version of that part. Try its group.")
         if stored.VARIANT in root:
             _variants(layout, root)
 
