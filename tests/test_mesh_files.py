@@ -130,12 +130,19 @@ def test_the_command_states_the_axis_the_unit_and_the_floor():
     assert (propped["stands"], propped["floor"]) == (False, "node 1")
 
 
-@pytest.mark.parametrize("unit", list(UNITS))
+@pytest.mark.parametrize("unit", ["m", "cm", "mm"])
 @pytest.mark.parametrize("up", ["y", "z"])
 def test_an_unmarked_file_is_read_by_its_shape(tmp_path, chair, up, unit):
     for meshes in (table_meshes(0.05), chair.meshes()):
         imported = reading.read(save(tmp_path / "a.ply", meshes, up, unit))
         assert (imported.up, imported.unit) == (up, unit)
+
+
+def test_inches_are_taken_only_when_centimetres_make_no_sense(tmp_path):
+    sofa = [block((0, 0, 0.22), (2.1, 0.9, 0.44)), block((0, 0.35, 0.43), (2.08, 0.18, 0.85))]
+    assert reading.read(save(tmp_path / "a.ply", sofa, "z", "in"), "z").unit == "in"
+    with pytest.raises(ShapewrightError, match=r"1\.2 m .* or 0\.472 m .* --unit"):
+        reading.read(save(tmp_path / "a.ply", table_meshes(0.05), "z", "in"))
 
 
 def test_a_doubtful_axis_or_unit_is_refused_with_its_flag(tmp_path):

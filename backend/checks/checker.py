@@ -189,7 +189,7 @@ def _hottest(points: np.ndarray, heat: np.ndarray, highest: float) -> np.ndarray
 
 def describe(place: str, name: str) -> str:
     """Such as `rear left leg`, from `lower rear left` and `chair/base/leg_3`."""
-    noun = name.rpartition("/")[2].rstrip("_.0123456789").replace("_", " ") or name
+    noun = name.rpartition("/")[2].rstrip(" _.0123456789").replace("_", " ") or name
     sides = [word for word in place.split() if word in ("front", "rear", "left", "right")]
     return " ".join([*sides, noun]) if name != name.rstrip("0123456789") else noun
 

@@ -228,5 +228,7 @@ def _assimp(data: bytes, kind: str) -> tuple[list[tuple[str, Mesh]], np.ndarray]
     for parent, name, matrix, indices in nodes:
         world.append(world[parent] @ matrix if parent >= 0 else np.eye(4))
         if indices:
-            named.append((name, concatenate([meshes[index] for index in indices]).transformed(world[-1])))
+            named.append(
+                (name or "mesh", concatenate([meshes[index] for index in indices]).transformed(world[-1]))
+            )
     return named, np.array(nodes[0][2])

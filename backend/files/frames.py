@@ -23,7 +23,8 @@ _SURE_OF_AXIS, _SURE_OF_DEFAULT, _SURE_OF_UNIT = 3.5, 1.2, 3.0
 """The log odds that a reading needs against the next likeliest."""
 _ON_ZERO_ODDS = 2.5
 """The log odds for an axis along which the shape rests on the origin."""
-_INCH_ODDS = -0.5
+_INCH_ODDS, _SURE_OF_INCHES = -0.5, 5.5
+"""Inches are rare, and a small thing in centimetres looks like furniture in inches."""
 _BELIEVABLE = (0.02, 12.0)
 """The longest side in metres, beyond which a stated or a default unit is doubted."""
 _METRES_BELOW = 5.0
@@ -175,7 +176,7 @@ def choose(
     if len(axes) > 1:
         doubts.append("It could be Y up or Z up. Say which with --up y or --up z.")
     if len(scales) > 1:
-        sizes = " or ".join(f"{figure.longest * each:.3g} m (in {unit_name(each)})" for each in scales)
+        sizes = " or ".join(f"{figure.longest * each:.3g} m (unit: {unit_name(each)})" for each in scales)
         doubts.append(f"Its longest side could be {sizes}. Give its unit with --unit.")
     if doubts:
         raise ShapewrightError(" ".join(doubts))
@@ -204,14 +205,15 @@ def _plausible_axes(figure: Figure, usual: Convention) -> list[str]:
 
 def _plausible_scales(figure: Figure, usual: Convention, axes: list[str]) -> list[float]:
     stated, length = usual.trust is Trust.STATED, figure.longest * usual.metres_per_unit
-    longest = _METRES_BELOW if usual.trust is Trust.HABIT else _BELIEVABLE[1]
+    longest = _BELIEVABLE[1] if stated or usual.odds else _METRES_BELOW
     if (0 if stated and usual.printable else _BELIEVABLE[0]) <= length <= longest:
         return [usual.metres_per_unit]
     scales = np.array(list(UNITS.values()))
     scores = np.max([figure.readings[up].likelihood(scales) for up in axes], axis=0)
     scores += _INCH_ODDS * (scales == UNITS["in"])
     order = np.argsort(-scores)
-    plausible = [float(scales[index]) for index in order if scores[index] > scores.max() - _SURE_OF_UNIT]
+    margin = _SURE_OF_INCHES if scales[order[0]] == UNITS["in"] else _SURE_OF_UNIT
+    plausible = [float(scales[index]) for index in order if scores[index] > scores.max() - margin]
     if stated:
         plausible.append(usual.metres_per_unit)
     elif usual.printable and figure.longest <= _LARGEST_PRINT:
