@@ -33,7 +33,7 @@ EXTENSION = (
     "pyproject.toml",
     *PIN_FILES,
     "LICENSE",
-    "addon/*.py",
+    "addon/**/*.py",
     "backend/**/*.py",
     "backend/**/*.toml",
     "backend/materials/textures/*",

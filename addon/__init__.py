@@ -2,28 +2,18 @@
 
 import bpy
 
-from . import (
-    command,
-    file_operators,
-    gpu_memory,
-    install_operators,
-    menus,
-    operators,
-    overlay,
-    panel,
-    preferences,
-    runner,
-    scores,
-    settings,
-)
+from . import command
+from .jobs import gpu_memory, runner
+from .scene import overlay, scores
+from .ui import file_operators, install_operators, menus, operators, panels, preferences_panel, properties
 
 _CLASSES = (
-    preferences.Preferences,
-    settings.Settings,
+    preferences_panel.Preferences,
+    properties.Settings,
     *operators.CLASSES,
     *file_operators.CLASSES,
     *install_operators.CLASSES,
-    *panel.CLASSES,
+    *panels.CLASSES,
 )
 _MODULES = (command, scores, overlay, menus, gpu_memory)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
@@ -32,7 +22,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLA
 def register() -> None:
     """Add the classes, the scene's settings, the handlers and `blender -c shapewright`."""
     _register_classes()
-    bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.Settings)
+    bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=properties.Settings)
     for module in _MODULES:
         module.register()
 

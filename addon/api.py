@@ -5,14 +5,14 @@ from pathlib import Path
 
 from bpy.types import Collection, Object
 
-from . import actions, checking, files, runner
-from .actions import show_variant
 from .errors import ShapewrightError
-from .files import save_for_training
-from .furnishing import fit, mark_asset
-from .ownership import parts_of
-from .resampling import keep_variant
-from .stored import root_of
+from .jobs import actions, checking, files, runner
+from .jobs.actions import show_variant
+from .jobs.files import save_for_training
+from .jobs.resampling import keep_variant
+from .scene.assets import fit, mark_asset
+from .scene.ownership import parts_of
+from .scene.storage import root_of
 
 __all__ = [
     "ShapewrightError",

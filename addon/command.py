@@ -8,8 +8,12 @@ from typing import Any
 
 import bpy
 
-from . import api, building, device_panel, environment, install_operators, preferences, runner
+from . import api, preferences
 from .errors import ShapewrightError
+from .install import environment
+from .jobs import runner
+from .scene import building
+from .ui import device_panel, install_operators
 
 # The working directory stays the user's, so that relative paths mean what they typed.
 _START = "import sys; sys.path[0] = sys.argv.pop(1); import backend.__main__"

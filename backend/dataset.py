@@ -12,14 +12,14 @@ from pathlib import Path
 
 import torch
 
-from . import ranks
-from .atomic import write_atomically
-from .engine import Engine
+from .engine import Engine, shared_engine
 from .errors import ShapewrightError
 from .files.writing import write, write_new
-from .geometry.picture import contact_sheet
-from .parallel import engine_processes, shared_engine, spread
+from .geometry.raster import contact_sheet
 from .requests import Generate
+from .runtime import distributed
+from .runtime.atomic import write_atomically
+from .runtime.processes import engine_processes, parallel_map
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def build(
     folders = {start: out / f"{start // BLOCK:05}" for start in range(0, count, BLOCK)}
     mine = [
         start
-        for start in list(folders)[ranks.rank() :: ranks.count()]
+        for start in list(folders)[distributed.rank() :: distributed.count()]
         if not (folders[start] / "manifest.csv").exists()
     ]
     jobs = (
@@ -84,7 +84,9 @@ def build(
     torch.set_num_threads(1)  # Sums come out a little different on more, and the files must not.
     processes = engine_processes(engine.device)
     blocks = (
-        spread(_block, *columns, chunk=1, processes=processes) if processes > 1 else map(_block, *columns)
+        parallel_map(_block, *columns, chunk=1, processes=processes)
+        if processes > 1
+        else map(_block, *columns)
     )
     for done, _ in enumerate(blocks, 1):
         log.info("%d of %d folders", done, len(mine))

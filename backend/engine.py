@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import devices
-from .acceptance import MOST_DRAWS, stronger
-from .batching import together
 from .checks.checker import Checker, Report
-from .errors import ShapewrightError
+from .errors import ShapewrightError, require_within
 from .geometry.mesh import Mesh
 from .pack import Pack
-from .parts.shapes import PartShapes
+from .pipeline.parts import PartPipeline
+from .pipeline.rejection import MAX_DRAWS, is_stronger
+from .pipeline.scoring import Scorer
+from .pipeline.surface import SurfacePipeline, VariationSource
 from .prompts.parser import EncodedPrompt, PromptParser
-from .requests import LAST_SEED, Check, Generate, Resample, require_within
-from .scoring import Scorer
+from .requests import MAX_SEED, Check, Generate, Resample
+from .runtime import devices
+from .runtime.batching import run_batched
+from .runtime.threads import one_blas_thread
 from .shape import Shape
-from .surface.shapes import Source, SurfaceShapes
-from .threads import one_blas_thread
 
 _BATCHES = {"parts": {"cpu": 48, "cuda": 96}, "surface": {"cpu": 1, "cuda": 16}}
 """How many shapes are made at once. One surface keeps a CPU busy."""
@@ -51,7 +51,10 @@ class Engine:
         self.checker = Checker(self.device, self.pack)
         self.prompt_parser = PromptParser(self.pack, encoder, self.device)
         self.scorer = scorer = Scorer(self.pack, self.checker)
-        self.parts, self.surfaces = cache(partial(PartShapes, scorer)), cache(partial(SurfaceShapes, scorer))
+        self.parts, self.surfaces = (
+            cache(partial(PartPipeline, scorer)),
+            cache(partial(SurfacePipeline, scorer)),
+        )
         """By prior."""
 
     @_computing()
@@ -65,7 +68,7 @@ class Engine:
             (partial(self._generate, request, prompt), _BATCHES[request.generator][self.device.type])
             for request, prompt in map(self._settled, requests)
         )
-        return _computed(together(jobs))
+        return _computed(run_batched(jobs))
 
     def _generate(self, request: Generate, prompt: EncodedPrompt | None) -> Shape:
         shapes = self.parts if request.generator == "parts" else self.surfaces
@@ -86,12 +89,12 @@ class Engine:
                 generator = "surface"  # Part trees are all symmetric.
         return replace(request, category=category, generator=generator), prompt
 
-    def vary(self, source: Source, request: Generate, strength: float = 0.5) -> Shape:
+    def vary(self, source: VariationSource, request: Generate, strength: float = 0.5) -> Shape:
         """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
         return next(self.vary_many(source, [request], strength))
 
     def vary_many(
-        self, source: Source, requests: Iterable[Generate], strength: float = 0.5
+        self, source: VariationSource, requests: Iterable[Generate], strength: float = 0.5
     ) -> Iterator[Shape]:
         """What `vary` gives for each, but the source is read only once."""
         require_within("strength", strength, (0, 1))
@@ -129,7 +132,7 @@ class Engine:
             )
 
         at_once = _BATCHES["parts"][self.device.type]
-        return _computed(together((partial(resampled, request), at_once) for request in requests))
+        return _computed(run_batched((partial(resampled, request), at_once) for request in requests))
 
     def fix(
         self, shape: Shape, seed: int = 0, locked: Sequence[str] = (), check: Check | None = None
@@ -138,13 +141,13 @@ class Engine:
         self._parts_for(shape)
         before = self.inspect(shape, check)
         blamed = [shape.mesh_paths()[index] for index in before.loose or [before.weakest]]
-        for number in range(MOST_DRAWS):
+        for number in range(MAX_DRAWS):
             # The part by itself, then its top-level group, then also whatever holds that.
             targets = [path if number < 3 else "/".join(path.split("/")[:2]) for path in blamed]
-            own_seed, depth = (MOST_DRAWS * seed + number) % LAST_SEED, 1 if number >= 10 else None
+            own_seed, depth = (MAX_DRAWS * seed + number) % MAX_SEED, 1 if number >= 10 else None
             new = self.resample(shape, Resample(targets, own_seed, locked=locked, below_depth=depth))
             new.scores = self.inspect(new, check).scores
-            if stronger(new.scores, before.scores):
+            if is_stronger(new.scores, before.scores):
                 return new
         raise ShapewrightError(
             f"No stronger version of {blamed[0]} was found, and the physical score stays at "
@@ -155,7 +158,7 @@ class Engine:
     def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
         """A new shape, `share` of the way from the first to the second. With a surface, it is a surface."""
         require_within("share", share, (0, 1))
-        require_within("seed", seed, (0, LAST_SEED))
+        require_within("seed", seed, (0, MAX_SEED))
         if first.category != second.category:
             raise ShapewrightError(f"A {first.category} cannot be blended with a {second.category}.")
         if first.generator == second.generator == "parts":
@@ -181,10 +184,16 @@ class Engine:
         meshes = [mesh if pose is None else mesh.transformed(pose) for mesh in shape.meshes()]
         return self.checker.check(meshes, check or Check()).named(shape.mesh_paths())
 
-    def _parts_for(self, shape: Shape) -> PartShapes:
+    def _parts_for(self, shape: Shape) -> PartPipeline:
         if shape.generator != "parts":
             raise ShapewrightError(
                 f"This {shape.category} is one surface, with no parts. Use the parts generator."
             )
         self.pack.generator_for(shape.category, "parts")
         return self.parts("base" if shape.provenance.get("prior") == "base" else Generate.prior)
+
+
+@cache
+def shared_engine(pack: Path, device: str = "cpu") -> Engine:
+    """Return the engine that all the jobs of this process share."""
+    return Engine(pack, device)

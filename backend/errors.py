@@ -1,6 +1,7 @@
 """The one exception that users are meant to read."""
 
 import re
+from collections.abc import Sequence
 
 _CUDA_FAULT = re.compile(r"CUDA (\w+ )?error|cuDNN error|\bCU[A-Z]+_STATUS_")
 
@@ -9,7 +10,7 @@ class ShapewrightError(Exception):
     """A request that cannot be met. Its message names the cause, and needs no traceback."""
 
 
-def explained(error: Exception) -> str | None:
+def user_message(error: Exception) -> str | None:
     """Return a message for an error that is no fault of ours, or None for a bug."""
     if isinstance(error, ShapewrightError | OSError):
         return str(error)
@@ -29,3 +30,15 @@ def is_gpu_fault(error: Exception) -> bool:
 
 def _out_of_gpu_memory(error: Exception) -> bool:
     return type(error).__name__ == "OutOfMemoryError"  # torch is too slow to import for this.
+
+
+def require_within(name: str, value: float, limits: tuple[float, float]) -> None:
+    """Refuse a number that is outside its limits, or is no number."""
+    if not limits[0] <= value <= limits[1]:
+        raise ShapewrightError(f"The {name} must be from {limits[0]} to {limits[1]}, not {value}.")
+
+
+def require_among(name: str, value: str, choices: Sequence[str]) -> None:
+    """Refuse an unknown name."""
+    if value not in choices:
+        raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")

@@ -8,9 +8,9 @@ from typing import get_args
 import msgspec
 from msgspec import Struct, structs
 
-from .errors import ShapewrightError
+from .errors import ShapewrightError, require_among
 from .materials.library import Material
-from .requests import DEFAULT_PACK, require_among
+from .requests import DEFAULT_PACK
 from .vocabulary import Category, Generator, Name, Vocabulary
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights"

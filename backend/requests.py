@@ -3,34 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .errors import ShapewrightError
-from .provenance import Provenance
+from .errors import ShapewrightError, require_among, require_within
+from .records import Provenance
 
 DEFAULT_PACK = "research"
 GENERATORS = ("auto", "parts", "surface")
 FORMATS = ("glb", "obj", "stl", "urdf", "structurenet")
 LOOKS = ("shaped", "boxes")
-LAST_SEED = 2**31 - 1
+MAX_SEED = 2**31 - 1
 """The largest integer that Blender stores."""
 SIZES = (0.05, 10.0)
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 DETAILS = (0.25, 4.0)
-FEWEST_FACES = 500
+MIN_FACES = 500
 CELLS = (32, 256)
-INSISTENCE = (0.0, 4.0)
-LONGEST_PROMPT = 1000
-
-
-def require_within(name: str, value: float, limits: tuple[float, float]) -> None:
-    """Refuse a number that is outside its limits, or is no number."""
-    if not limits[0] <= value <= limits[1]:
-        raise ShapewrightError(f"The {name} must be from {limits[0]} to {limits[1]}, not {value}.")
-
-
-def require_among(name: str, value: str, choices: Sequence[str]) -> None:
-    """Refuse an unknown name."""
-    if value not in choices:
-        raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")
+PROMPT_STRENGTHS = (0.0, 4.0)
+MAX_PROMPT_LENGTH = 1000
 
 
 def require_export(kind: str, longest: float | None) -> None:
@@ -42,8 +30,8 @@ def require_export(kind: str, longest: float | None) -> None:
 
 
 def _require_prompt(prompt: str, strength: float) -> None:
-    require_within("prompt's strength", strength, INSISTENCE)
-    require_within("prompt's length", len(prompt), (0, LONGEST_PROMPT))
+    require_within("prompt's strength", strength, PROMPT_STRENGTHS)
+    require_within("prompt's length", len(prompt), (0, MAX_PROMPT_LENGTH))
 
 
 @dataclass(frozen=True)
@@ -79,10 +67,10 @@ class Generate:
         require_within("number of cells", self.cells, CELLS)
         require_among("generator", self.generator, GENERATORS)
         require_among("look", self.look, LOOKS)
-        require_within("seed", self.seed, (0, LAST_SEED))
+        require_within("seed", self.seed, (0, MAX_SEED))
         require_within("detail", self.detail, DETAILS)
-        if self.faces and self.faces < FEWEST_FACES:
-            raise ShapewrightError(f"The face budget must be at least {FEWEST_FACES}, or 0 for none.")
+        if self.faces and self.faces < MIN_FACES:
+            raise ShapewrightError(f"The face budget must be at least {MIN_FACES}, or 0 for none.")
         if self.size is not None:
             if len(self.size) != 3:
                 raise ShapewrightError("A size is three numbers: width, depth and height.")
@@ -120,7 +108,7 @@ class Resample:
 
     def __post_init__(self) -> None:
         _require_prompt(self.prompt, self.prompt_strength)
-        require_within("seed", self.seed, (0, LAST_SEED))
+        require_within("seed", self.seed, (0, MAX_SEED))
         require_within("strength", self.strength, (0, 1))
 
 

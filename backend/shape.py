@@ -12,12 +12,14 @@ from .geometry.box import Box
 from .geometry.component import Component
 from .geometry.loft import Loft
 from .geometry.mesh import Mesh
-from .geometry.obb import Boxes
+from .geometry.obb import OrientedBoxes
 from .materials.library import PLAIN, PartMaterial
-from .provenance import Provenance
+from .records import Provenance
 
 STYLE = 3
 """A style's numbers: how round the rods are, how round the other parts, and how far all are from boxes."""
+_LEAST_CHANGE = 0.004
+"""Metres by which a resampled part must differ from the old one."""
 _TOUCHING = -0.05
 """Boxes are grown by this fraction of their bite, so that faces that only touch count as a contact."""
 
@@ -45,7 +47,7 @@ class Part:
     """Unique among its siblings."""
     twins: int | None = None
     """Parts with the same number are copies of each other, and change together."""
-    room: Box | None = None
+    predicted_box: Box | None = None
     """The box before its ends were let into its neighbours, if that differs."""
     geometry: Component | None = None
     """What a leaf's mesh is built from. None is a plain box, or a mesh from elsewhere."""
@@ -64,9 +66,9 @@ class Part:
         return self.geometry if isinstance(self.geometry, Loft) else Loft()
 
     @property
-    def layout(self) -> Box:
+    def slot_box(self) -> Box:
         """The space that the generator gave this part, and that resampling fills."""
-        return self.room or self.box
+        return self.predicted_box or self.box
 
     def walk(self) -> Iterator["Part"]:
         """This part and all below it, parents first."""
@@ -109,7 +111,7 @@ class Part:
         """Set the `contacts` of every part in this tree that has a mesh."""
         if parts := [part for part in self.walk() if part.mesh]:
             for part, touching in zip(
-                parts, Boxes([part.box for part in parts]).overlapping(_TOUCHING), strict=True
+                parts, OrientedBoxes([part.box for part in parts]).overlapping(_TOUCHING), strict=True
             ):
                 part.contacts = [parts[index] for index in np.flatnonzero(touching)]
 
@@ -157,7 +159,11 @@ class Shape:
         """A copy that is stretched along the three axes."""
         root, matrix = self.root.copy(), np.diag([*factors, 1])
         for part in root.walk():
-            part.box, part.room, part.matrix = part.box.transformed(matrix), None, matrix @ part.matrix
+            part.box, part.predicted_box, part.matrix = (
+                part.box.transformed(matrix),
+                None,
+                matrix @ part.matrix,
+            )
         return replace(self, root=root)
 
     def meshes(self) -> list[Mesh]:
@@ -167,3 +173,13 @@ class Shape:
     def mesh_paths(self) -> list[str]:
         """The path of each of `meshes`."""
         return [path for path, part in self.root.paths().items() if part.mesh]
+
+
+def differs(old: Part, new: Part) -> bool:
+    """Whether anyone would see a change."""
+    if old.structure() != new.structure() or not old.placed_meshes():
+        return True
+    before, after = (
+        np.concatenate([mesh.vertices for _, mesh in part.placed_meshes()]) for part in (old, new)
+    )
+    return before.shape != after.shape or bool(np.abs(before - after).max() > _LEAST_CHANGE)

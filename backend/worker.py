@@ -8,7 +8,7 @@ import traceback
 from functools import cache
 from typing import Any, BinaryIO
 
-from .errors import explained, is_gpu_fault
+from .errors import is_gpu_fault, user_message
 
 
 def main() -> None:
@@ -19,8 +19,8 @@ def main() -> None:
     lines: queue.Queue[bytes] = queue.Queue()
     # Reading starts before the slow imports, so that Blender never waits on a full pipe.
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
-    from . import devices
-    from .service import answers
+    from .runtime import devices
+    from .service.handlers import answers
 
     cuda_problem = cache(devices.cuda_problem)
 
@@ -36,7 +36,7 @@ def main() -> None:
                 fell_back = request["device"] == "auto" and reply["device"] == "CPU"
                 send(reply | {"cuda_problem": cuda_problem() if fell_back else None})
         except Exception as error:  # The worker outlives a failed request.
-            if not (words := explained(error)):
+            if not (words := user_message(error)):
                 traceback.print_exc()
             fatal = is_gpu_fault(error)
             send(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from backend.checks import elements
-from backend.checks.cells import VolumeMesh
+from backend.checks.fem import elements
+from backend.checks.fem.volume_mesh import VolumeMesh
 
 _MODULUS = 1e6
 

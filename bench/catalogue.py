@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backend.files.reading import Y_UP_TO_Z_UP, read_meshes
+from backend.files.meshes.reading import Y_UP_TO_Z_UP, read_meshes
 from backend.geometry.mesh import Mesh, concatenate
 
 

@@ -17,10 +17,10 @@ from backend.checks.body import Body
 from backend.checks.checker import Checker
 from backend.checks.stance import Stance
 from backend.errors import ShapewrightError
-from backend.files.reading import read_meshes
+from backend.files.meshes.reading import read_meshes
 from backend.pack import Pack
 from backend.requests import Check
-from backend.training import modelnet
+from backend.training.sources import modelnet
 
 from . import catalogue as sweet_home
 
@@ -53,7 +53,7 @@ def real(data: str) -> None:
         for mesh in (mesh for mesh, test in modelnet.read(archive, category) if test):
             body = Body.of([mesh])
             own.append(
-                (Stance.of(body.surface, body.centre).tip_angle > 0, checker.geometric(body.mended) > 0.5)
+                (Stance.of(body.surface, body.centre).tip_angle > 0, checker.geometric(body.watertight) > 0.5)
             )
             if len(own) % _COMPARED_EVERY == 0 and len(body.pieces) == 1:
                 modes.append(

@@ -12,7 +12,7 @@ from typing import Any
 FIRST_SEED = 70_000
 PROMPT = "a chair with arms"
 
-Work = Callable[[int, int], object]
+Activity = Callable[[int, int], object]
 """Does a feature this many times, from this seed."""
 
 
@@ -30,7 +30,7 @@ def write_inputs(folder: Path) -> None:
         write(shape, folder / name)
 
 
-def each(once: Callable[[int], object]) -> Work:
+def each(once: Callable[[int], object]) -> Activity:
     """For a feature that has no count."""
 
     def work(count: int, seed: int) -> None:
@@ -53,7 +53,7 @@ def _spend(shapes: Iterator[object]) -> None:
     deque(shapes, maxlen=0)
 
 
-def in_python(folder: Path, device: str) -> dict[str, Work]:
+def in_python(folder: Path, device: str) -> dict[str, Activity]:
     """Nothing is written."""
     from backend.engine import Engine
     from backend.files import exporting, shape_json
@@ -67,7 +67,7 @@ def in_python(folder: Path, device: str) -> dict[str, Work]:
     def requests(count: int, seed: int, **options: Any) -> Iterator[Generate]:
         return (Generate("chair", seed=seed + number, **options) for number in range(count))
 
-    def generate(**options: Any) -> Work:
+    def generate(**options: Any) -> Activity:
         return lambda count, seed: _spend(engine.generate_many(requests(count, seed, **options)))
 
     return {
@@ -85,7 +85,7 @@ def in_python(folder: Path, device: str) -> dict[str, Work]:
     }
 
 
-def in_blender(folder: Path, api: Any) -> dict[str, Work]:
+def in_blender(folder: Path, api: Any) -> dict[str, Activity]:
     """From the operator's call to objects in the scene."""
     import bpy
 
@@ -103,7 +103,7 @@ def in_blender(folder: Path, api: Any) -> dict[str, Work]:
             bpy.context.view_layer.objects.active = api.parts_of(bpy.data.objects[name])[part]
             bpy.context.object.select_set(True)
 
-    def on(names: str, operator: Callable[[int], object], part: str = "chair") -> Work:
+    def on(names: str, operator: Callable[[int], object], part: str = "chair") -> Activity:
         def once(seed: int) -> None:
             select(names, part)
             operator(seed)
@@ -118,7 +118,7 @@ def in_blender(folder: Path, api: Any) -> dict[str, Work]:
         _fixing(partial(operators.fix, seed=seed))
         bpy.data.objects["first"].name = "fixed"
 
-    def generate(**options: Any) -> Work:
+    def generate(**options: Any) -> Activity:
         return lambda count, seed: operators.generate(category="chair", count=count, seed=seed, **options)
 
     return {
@@ -154,7 +154,7 @@ def arguments(feature: str, folder: Path, count: int, device: str) -> list[objec
     return commands[feature]
 
 
-def _times(work: Work, started: float, counts: list[int]) -> list[float]:
+def _times(work: Activity, started: float, counts: list[int]) -> list[float]:
     """Seconds to the first result; then for each count, seconds each."""
     work(1, FIRST_SEED)
     times, seed = [time.perf_counter() - started], FIRST_SEED + 1

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from backend.errors import ShapewrightError
-from backend.files import frames, reading
-from backend.files.marks import Convention, Trust
+from backend.files.meshes import frames, reading
+from backend.files.meshes.marks import Convention, Trust
 from backend.geometry.mesh import Mesh, concatenate
 from backend.requests import UNITS
 

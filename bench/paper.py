@@ -10,11 +10,11 @@ import torch
 from scipy import ndimage
 from torch import Tensor, nn
 
-from backend.diffusion import drawing
+from backend.diffusion import guided
 from backend.diffusion.edm import Step, Weighting, denoise
 from backend.diffusion.sampler import noise_levels
-from backend.graphs import Graphs
-from backend.layers import Linear
+from backend.nn.layers import Linear
+from backend.runtime.cuda_graphs import CudaGraphs
 from backend.surface import field
 from backend.surface.generator import SurfaceGenerator
 
@@ -53,10 +53,10 @@ def as_in_the_paper(generator: SurfaceGenerator, helped: bool) -> Iterator[None]
     If `helped`, it keeps our quicker layers, and meshes only half of a symmetric shape, as we do.
     """
     with ExitStack() as patches:
-        patches.enter_context(patch.object(drawing, "levels_for", return_value=noise_levels(40, 80, 0.002)))
-        patches.enter_context(patch.object(drawing, "sample", _heun))
+        patches.enter_context(patch.object(guided, "levels_for", return_value=noise_levels(40, 80, 0.002)))
+        patches.enter_context(patch.object(guided, "sample", _heun))
         patches.enter_context(patch.object(field, "evaluate", _point_by_point))
-        patches.enter_context(patch.dict(vars(generator.drawer), graphs=Graphs()))
+        patches.enter_context(patch.dict(vars(generator.sampler), graphs=CudaGraphs()))
         if not helped:
             patches.enter_context(patch.object(Linear, "forward", nn.Linear.forward))
             patches.enter_context(patch("backend.surface.generator._by_halves", return_value=False))

@@ -19,7 +19,7 @@ from backend.pack import Pack
 from backend.prompts.attributes import AttributeSet
 from backend.requests import Generate
 from backend.shape import Shape
-from backend.training.distances import Cloud, chamfer
+from backend.training.evaluation.metrics import PointCloud, chamfer
 
 from . import catalogue
 
@@ -200,10 +200,10 @@ def pictures(folder: str) -> None:
                     rows.append((False, False, False))
                     continue
                 true, plain = (
-                    Cloud([item.mesh()]),
+                    PointCloud([item.mesh()]),
                     engine.generate(Generate(category, seed=len(rows), faces=0)),
                 )
-                nearer = chamfer(Cloud(shape.meshes()), true) < chamfer(Cloud(plain.meshes()), true)
+                nearer = chamfer(PointCloud(shape.meshes()), true) < chamfer(PointCloud(plain.meshes()), true)
                 rows.append((shape.category == category, nearer, shape.sound))
             shares = np.mean(rows[-len(identities) :], axis=0)
             print(

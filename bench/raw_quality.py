@@ -12,7 +12,7 @@ import numpy as np
 from backend.engine import Engine
 from backend.requests import Generate
 from backend.shape import Shape
-from backend.training.diversity import count_structures, resample_below_top_level
+from backend.training.evaluation.diversity import count_structures, resample_below_top_level
 
 
 class PartQuality(NamedTuple):

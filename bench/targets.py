@@ -18,13 +18,13 @@ import torch
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
-from backend import batching
 from backend.checks.body import Body
-from backend.checks.cells import VolumeMesh
-from backend.checks.elasticity import MODES, Elastic
+from backend.checks.fem.elasticity import MODES, ElasticBody
+from backend.checks.fem.volume_mesh import VolumeMesh
 from backend.engine import Engine
 from backend.files.writing import write
 from backend.requests import Generate, Resample
+from backend.runtime import batching
 from tools.blender import PACKAGE, empty_scene, extension
 
 from . import calculix
@@ -128,7 +128,7 @@ def checks(engine: Engine, folder: Path) -> Iterator[Row]:
     body = Body.of(chairs[0].meshes())
     meshes = (VolumeMesh.of(body.pieces[0], body.closed, most) for most in range(600, 1500, 60))
     mesh = min(meshes, key=lambda each: abs(each.positions.size - _UNKNOWNS))
-    elastic, ours = Elastic(mesh), median(lambda _: Elastic(mesh).modes, 3)[0]
+    elastic, ours = ElasticBody(mesh), median(lambda _: ElasticBody(mesh).modes, 3)[0]
     unknowns = 3 * mesh.nodes[..., None] + np.arange(3)
     rows, columns = np.broadcast_arrays(unknowns[:, :, None, :, None], unknowns[:, None, :, None, :])
     stiffness = sparse.csc_array((elastic.blocks.ravel(), (rows.ravel(), columns.ravel())))
@@ -161,7 +161,7 @@ def blender(device: str) -> Iterator[Row]:
         yield "the first shape, from cold", f"{clicks[0] / 1000:.1f} s", ""
         yield "click to a part chair in the scene", f"{statistics.median(clicks[1:]):.0f} ms", ""
         actions, runner = (
-            importlib.import_module(f"{PACKAGE}.addon.{name}") for name in ("actions", "runner")
+            importlib.import_module(f"{PACKAGE}.addon.jobs.{name}") for name in ("actions", "runner")
         )
         for generator, count in (("parts", 100), ("surface", 12)):
             empty_scene()

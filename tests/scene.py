@@ -45,7 +45,7 @@ def bounds(objects):
 
 
 def select(objects):
-    module("building").select(list(objects))
+    module("scene.building").select(list(objects))
 
 
 def duplicate(bpy, objects, linked=False):

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..errors import ShapewrightError
 from ..geometry import shells, solids, voxels
-from ..geometry.heading import squared_up
+from ..geometry.heading import canonical_frame
 from ..geometry.mesh import Mesh, concatenate, surface_area
 from . import contact
 
-MOST_FACES = 2_000_000
+MAX_FACES = 2_000_000
 TOUCH, GAP = 0.002, 0.004
 """Shares of the longest side: nearer than TOUCH always touches, and further than GAP never does."""
 _CELLS = 192
@@ -38,7 +38,7 @@ class Body:
         return float(np.linalg.norm(self.to_world[:3, 2]))
 
     @cached_property
-    def mended(self) -> Mesh:
+    def watertight(self) -> Mesh:
         """All the pieces."""
         return concatenate(self.pieces)
 
@@ -48,7 +48,7 @@ class Body:
 
     def turned(self, rotation: np.ndarray) -> "Body":
         """Return the body turned by a `(4, 4)` matrix and squared up again. `to_world` undoes the turn."""
-        frame = squared_up(self.surface.transformed(rotation)) @ rotation
+        frame = canonical_frame(self.surface.transformed(rotation)) @ rotation
         return Body(
             self.to_world @ np.linalg.inv(frame),
             self.surface.transformed(frame),
@@ -61,15 +61,15 @@ class Body:
     @classmethod
     def of(cls, meshes: Sequence[Mesh], touch: float = TOUCH, gap: float = GAP) -> "Body":
         """Exact for meshes that are closed or can be mended. Otherwise the volume is from a grid."""
-        require_few(sum(len(mesh.triangles) for mesh in meshes))
+        require_face_limit(sum(len(mesh.triangles) for mesh in meshes))
         meshes = [shells.compact(mesh.vertices, mesh.triangles) for mesh in meshes if len(mesh.faces)]
         if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
             raise ShapewrightError("The mesh has a coordinate that is not a number.")
-        found = shells.mended([mesh for mesh in meshes if surface_area(mesh) > 0])
+        found = shells.repaired([mesh for mesh in meshes if surface_area(mesh) > 0])
         if not found:
             raise ShapewrightError("There are no faces to check.")
         parts, mended = zip(*found, strict=True)
-        frame = squared_up(surface := concatenate(parts))
+        frame = canonical_frame(surface := concatenate(parts))
         to_world, surface = np.linalg.inv(frame), surface.transformed(frame)
         # The union comes first, since turning would part faces that coincide exactly.
         if joined := solids.union(mended):
@@ -86,11 +86,11 @@ class Body:
         )
 
 
-def require_few(triangles: int) -> None:
+def require_face_limit(triangles: int) -> None:
     """Refuse what is past the limit."""
-    if triangles > MOST_FACES:
+    if triangles > MAX_FACES:
         raise ShapewrightError(
-            f"{triangles:,} triangles is over the limit of {MOST_FACES:,}. Decimate the mesh first."
+            f"{triangles:,} triangles is over the limit of {MAX_FACES:,}. Decimate the mesh first."
         )
 
 

@@ -11,21 +11,22 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from ..batching import batched
 from ..geometry.floor import without_floor
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
 from ..pack import Pack
 from ..requests import Check
-from ..threads import one_blas_thread
-from . import loading, scores, worst_case
-from .body import Body, require_few
-from .elasticity import Elastic
-from .geometric import SurfelNetwork
-from .physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
+from ..runtime.batching import batched
+from ..runtime.threads import one_blas_thread
+from . import scores
+from .body import Body, require_face_limit
+from .fem import static_load, worst_case
+from .fem.elasticity import ElasticBody
+from .learned.geometric import SurfelNetwork
+from .learned.physical import ACCURATE, FAST, StressNetwork, analysed, peak, spectrum
+from .learned.surfels import surfels
 from .scores import GRAVITY
 from .settling import settled
-from .surfels import surfels
 
 _OWNER_POINTS = 30_000
 
@@ -42,7 +43,7 @@ class Report:
     analysed: Mesh
     """The largest piece."""
     marks: dict[str, np.ndarray]
-    """`centre`, `support`, `weakest`, `loose` and `skin`; and the skin's `heat`, from 0 to 1."""
+    """`centre`, `support`, `weakest`, `loose` and `surface_points`; and the skin's `heat`, from 0 to 1."""
     floors: list[int] = field(default_factory=list)
     """The indices of the meshes in which a floor was found, and left out."""
 
@@ -101,7 +102,7 @@ class Checker:
         logits = dict(
             zip(
                 self.surfels.config.categories,
-                self.surfels.category(self.features(body.mended))[0].tolist(),
+                self.surfels.category(self.features(body.watertight))[0].tolist(),
                 strict=True,
             )
         )
@@ -119,21 +120,21 @@ class Checker:
 
         A floor among them is left out, and a shape that is tilted a little first settles onto its feet.
         """
-        require_few(sum(len(mesh.triangles) for mesh in meshes))
+        require_face_limit(sum(len(mesh.triangles) for mesh in meshes))
         meshes, floors = without_floor(meshes)
         body, stance, turn = settled(Body.of(meshes))
         material = self.pack.material(request.material)
         elastic = analysed(body, ACCURATE if request.accurate else FAST)
-        geometric = self.geometric(body.mended, meanwhile=lambda: elastic.modes)
-        skin, probes = elastic.mesh.skin.points, elastic.probes
-        rows = np.concatenate([probes, np.linspace(0, len(skin) - 1, heat_points).astype(int)])
+        geometric = self.geometric(body.watertight, meanwhile=lambda: elastic.modes)
+        surface_points, probes = elastic.mesh.surface_points.points, elastic.probes
+        rows = np.concatenate([probes, np.linspace(0, len(surface_points) - 1, heat_points).astype(int)])
         heat = (worst_case.worst_stress if request.accurate else worst_case.modal_stress)(elastic, rows)
         highest = peak(heat[: len(probes)])
         log_stress = np.log(highest) if request.accurate else self._log_stress(elastic)
 
         # The analysis is of a unit body; forces are in units of Young's modulus times the length squared.
         length, modulus = body.length, material.youngs_modulus
-        loaded = loading.load(
+        loaded = static_load.load(
             elastic,
             request.load * GRAVITY / (modulus * length**2),
             GRAVITY * material.density * length / modulus,
@@ -154,7 +155,7 @@ class Checker:
             figures["settled_deg"] = round(turn, 2)
         if floors:
             figures["floor"] = ", ".join(f"mesh {index + 1}" for index in floors)
-        weakest = _hottest(skin[probes], heat[: len(probes)], highest)
+        weakest = _hottest(surface_points[probes], heat[: len(probes)], highest)
         figures["weakest_at"] = body.in_world(weakest).round(4).tolist()
         figures["weakest"] = _in_words(body, weakest)
         loose = np.array([sample_surface(piece, 1)[0][0] for piece in body.pieces[1:]]).reshape(-1, 3)
@@ -163,7 +164,7 @@ class Checker:
             "support": np.column_stack([stance.support, np.zeros(len(stance.support))]),
             "weakest": weakest[None],
             "loose": loose,
-            "skin": skin[rows[len(probes) :]],
+            "skin": surface_points[rows[len(probes) :]],
         }
         marks = {name: body.in_world(points) for name, points in places.items()}
         marks["heat"] = (heat[len(probes) :] / highest).clip(0, 1)
@@ -175,7 +176,7 @@ class Checker:
             floors,
         )
 
-    def _log_stress(self, elastic: Elastic) -> float:
+    def _log_stress(self, elastic: ElasticBody) -> float:
         return float(self.stress(torch.from_numpy(spectrum(elastic)).float()[None]))
 
 

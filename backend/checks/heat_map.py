@@ -11,7 +11,9 @@ _EDGE = 0.025
 _MOST_TRIANGLES = 150_000
 
 
-def painted(surface: Mesh, skin: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def paint_heat_map(
+    surface: Mesh, surface_points: np.ndarray, heat: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The `(t, 3, 3)` corners of small triangles that cover the surface, and the heat at each."""
     steps = 400
     while len(surface.triangles) > _MOST_TRIANGLES:
@@ -29,4 +31,4 @@ def painted(surface: Mesh, skin: np.ndarray, heat: np.ndarray) -> tuple[np.ndarr
             [np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)]
         )
     corners = np.concatenate([*done, corners])
-    return corners, heat[KDTree(skin).query(corners, 3)[1]].mean(axis=2)
+    return corners, heat[KDTree(surface_points).query(corners, 3)[1]].mean(axis=2)

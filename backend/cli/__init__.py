@@ -5,12 +5,12 @@ import sys
 
 import typer
 
-from ..errors import explained
-from .checking import check
-from .delivering import dataset, export
-from .installation import doctor, get_encoder
-from .making import blend, fix, generate, resample, vary
-from .training import evaluate, train
+from ..errors import user_message
+from .check import check
+from .doctor import doctor, get_encoder
+from .export import dataset, export
+from .generate import blend, fix, generate, resample, vary
+from .train import evaluate, train
 
 app = typer.Typer(
     help="Generate furniture that is editable, real-sized and stands up.",
@@ -42,6 +42,6 @@ def main() -> None:
     try:
         app(prog_name="shapewright")
     except Exception as error:
-        if not (words := explained(error)):
+        if not (words := user_message(error)):
             raise
         sys.exit(f"shapewright: {words}")

@@ -27,14 +27,14 @@ class Weighting:
     fixed: bool = False
     """The paper's ablation: the ratio is `c_ratio` at every noise level."""
 
-    def pool_share(self, sigma: Tensor) -> Tensor:
+    def pool_weight(self, sigma: Tensor) -> Tensor:
         """Eq. 8's ratio r, as r / (1 + r). With the paper's 1 and r, `c_in` vanishes at low noise."""
         falloff = torch.ones_like(sigma) if self.fixed else sigma**4 * (self.c_off + sigma) ** 2
         return self.c_ratio / (self.c_ratio + falloff)
 
     def preconditioning(self, sigma: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """`c_skip`, `c_out` and `c_in`."""
-        variance = 1 + self.pool_share(sigma) * (self.sigma_reg**2 - 1)
+        variance = 1 + self.pool_weight(sigma) * (self.sigma_reg**2 - 1)
         c_in = (sigma**2 + variance).rsqrt()
         return variance * c_in**2, sigma * variance.sqrt() * c_in, c_in
 
@@ -42,7 +42,7 @@ class Weighting:
 EDM = Weighting()
 
 
-def level_code(sigma: Tensor) -> Tensor:
+def c_noise(sigma: Tensor) -> Tensor:
     """How a network is told the noise level."""
     return sigma.log() / 4
 
@@ -74,11 +74,11 @@ def loss(
     level = _per_sample(sigma, clean)
     noisy = (clean if seen is None else seen) + level * torch.randn_like(clean)
     c_skip, c_out, c_in = weighting.preconditioning(level)
-    error = network(c_in * noisy, level_code(sigma)).float() - (clean - c_skip * noisy) / c_out
+    error = network(c_in * noisy, c_noise(sigma)).float() - (clean - c_skip * noisy) / c_out
     errors = error.square().flatten(1).mean(dim=1)
     if pooled is None:
         return errors.mean()
-    share = weighting.pool_share(sigma)
+    share = weighting.pool_weight(sigma)
     return (
         errors
         * torch.where(pooled, share / pooled.sum().clamp(min=1), (1 - share) / (~pooled).sum().clamp(min=1))

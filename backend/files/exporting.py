@@ -14,12 +14,12 @@ from ..errors import ShapewrightError
 from ..geometry import shells, solids
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
-from ..geometry.obb import Boxes
+from ..geometry.obb import OrientedBoxes
 from ..materials.library import Material
 from ..requests import require_export
 from ..shape import Part, Shape
-from .marks import mark
-from .mesh_file import Y_UP_TO_Z_UP
+from .meshes.marks import mark
+from .meshes.mesh_file import Y_UP_TO_Z_UP
 from .writing import glb
 
 Files = dict[str, bytes]
@@ -89,7 +89,7 @@ def _closed_meshes(shape: Shape) -> list[Mesh]:
     """Return the shape's meshes, welded where they are open. A trip through glTF splits their vertices."""
     meshes = shape.meshes()
     split = [mesh for mesh in meshes if not mesh.closed]
-    return [mesh for mesh in meshes if mesh.closed] + [mended for _, mended in shells.mended(split)]
+    return [mesh for mesh in meshes if mesh.closed] + [mended for _, mended in shells.repaired(split)]
 
 
 def _marked_stl(solid: trimesh.Trimesh, unit: str) -> bytes:
@@ -106,7 +106,7 @@ def _grown(mesh: Mesh, distance: float) -> Mesh:
 def urdf(shape: Shape, name: str, material: Material) -> Files:
     """One rigid link, with its exact inertia, and convex hulls to collide with."""
     body = Body.of(shape.meshes())
-    whole = body.mended.transformed(body.to_world)
+    whole = body.watertight.transformed(body.to_world)
     solid = trimesh.Trimesh(whole.vertices, whole.faces, process=False)
     solid.density = material.density
     hulls = [
@@ -177,7 +177,9 @@ def structurenet(shape: Shape) -> Files:
         record: dict[str, Any] = {"id": next(ids), "label": part.label, "box": box.numbers}
         if part.children:
             owner = np.array([index for index, child in enumerate(part.children) for _ in child.leaves()])
-            touching = owner[np.argwhere(Boxes([leaf.box for leaf in part.leaves()]).overlapping(0.003))]
+            touching = owner[
+                np.argwhere(OrientedBoxes([leaf.box for leaf in part.leaves()]).overlapping(0.003))
+            ]
             record["children"] = [node(child) for child in part.children]
             record["edges"] = [
                 {"part_a": a, "part_b": b, "type": "ADJ", "params": []}

@@ -8,19 +8,19 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..errors import ShapewrightError
+from ..errors import ShapewrightError, require_within
+from ..finishing.materials import assign_materials
 from ..geometry.box import Box
 from ..geometry.component import KINDS, Component
 from ..geometry.mesh import Mesh
-from ..materials.assign import assign_materials
 from ..materials.library import PLAIN, PartMaterial
 from ..pack import RESEARCH, Pack
-from ..provenance import Provenance
-from ..requests import DETAILS, LAST_SEED, require_within
+from ..records import Provenance
+from ..requests import DETAILS, MAX_SEED
 from ..shape import STYLE, Joint, Part, Shape
 
 FORMAT = 2
-MOST_PARTS = 400
+MAX_PARTS = 400
 
 
 def encoded(array: np.ndarray, kind: str) -> str:
@@ -64,7 +64,7 @@ def to_json(shape: Shape) -> dict[str, Any]:
     parts, paths = [], {part: path for path, part in shape.root.paths().items()}
     for part, path in paths.items():
         record = {"path": path, "label": part.label, "box": part.box.numbers, "mirrored": part.box.mirrored}
-        record |= {"room": part.layout.numbers, "twins": part.twins, "matrix": part.matrix.ravel().tolist()}
+        record |= {"room": part.slot_box.numbers, "twins": part.twins, "matrix": part.matrix.ravel().tolist()}
         if part.geometry:
             record |= {"kind": part.geometry.KIND, "code": part.geometry.code.round(6).tolist()}
         if part.joint:
@@ -102,7 +102,7 @@ def from_json(record: Any, source: str) -> Shape:
             raise ValueError("its root is not labelled with its category")
         provenance = msgspec.convert(record["provenance"], Provenance)
         require_within(f"detail in {source}", provenance.get("detail", 1), DETAILS)
-        require_within(f"seed in {source}", record["seed"], (0, LAST_SEED))
+        require_within(f"seed in {source}", record["seed"], (0, MAX_SEED))
         if record["generator"] not in ("parts", "surface") or not all(
             map(_is_score, record["scores"].items())
         ):
@@ -145,14 +145,14 @@ def read(path: Path) -> Shape:
 
 
 def _tree(records: list[dict[str, Any]], meshes: list[Mesh]) -> Part:
-    if not 0 < len(records) <= MOST_PARTS:
-        raise ValueError(f"it has {len(records)} parts, and the limit is 1 to {MOST_PARTS}")
+    if not 0 < len(records) <= MAX_PARTS:
+        raise ValueError(f"it has {len(records)} parts, and the limit is 1 to {MAX_PARTS}")
     parts: dict[str, Part] = {}
     for record in records:
         above, _, name = record["path"].rpartition("/")
         if record["path"] in parts or not name or (parts and above not in parts):
             raise ValueError(f"the path {record['path']!r} is repeated, or comes before its parent")
-        part = Part(str(record["label"]), _box(record, "box"), name=name, room=_box(record, "room"))
+        part = Part(str(record["label"]), _box(record, "box"), name=name, predicted_box=_box(record, "room"))
         part.twins = None if record["twins"] is None else int(record["twins"])
         part.matrix = _numbers(record["matrix"], 16).reshape(4, 4)
         part.mesh = meshes[record["mesh"]] if "mesh" in record else None

@@ -11,16 +11,16 @@ import trimesh
 from PIL import Image
 from scipy.sparse import csr_array
 
-from ..acceptance import differs
-from ..atomic import write_atomically
 from ..errors import ShapewrightError
 from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface, surface_area
 from ..geometry.solids import volume_and_centre
 from ..materials.library import TEXTURES, PartMaterial
-from ..shape import Shape
-from ..threads import one_blas_thread
-from . import gltf, shape_json
-from .mesh_file import Y_UP_TO_Z_UP
+from ..runtime.atomic import write_atomically
+from ..runtime.threads import one_blas_thread
+from ..shape import Shape, differs
+from . import shape_json
+from .meshes import gltf
+from .meshes.mesh_file import Y_UP_TO_Z_UP
 
 _SHARP_DEGREES = 40
 _SAME_SURFACE = 0.005

@@ -6,7 +6,7 @@ from .box import rotation_matrix
 from .mesh import Mesh
 
 
-def squared_up(mesh: Mesh) -> np.ndarray:
+def canonical_frame(mesh: Mesh) -> np.ndarray:
     """The `(4, 4)` matrix that turns the mesh's upright faces to the axes and its bulk to +Y.
 
     It then stands on the floor under the origin, with a longest side of 1.

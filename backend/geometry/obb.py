@@ -11,7 +11,7 @@ SIDES = np.array([-1.0, 1.0])
 LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
 
 
-class Boxes:
+class OrientedBoxes:
     """Many boxes as arrays. Per-face arrays are `(n, 3 axes, 2 sides)`, and pairs come first."""
 
     def __init__(self, boxes: Sequence[Box]) -> None:

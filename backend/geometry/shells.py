@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from ..errors import ShapewrightError
 from .mesh import Mesh, concatenate, surface_area
 
-MOST_SHELLS = 20_000
+MAX_SHELLS = 20_000
 _LARGEST_HOLES = 0.3
 
 
@@ -32,7 +32,7 @@ def _without_doubles(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices, mesh.faces[np.sort(first)])
 
 
-def mended(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
+def repaired(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
     """Return each shell of the meshes as it is, and with its holes capped and its faces wound one way.
 
     Files often split one solid into a mesh for each material. So what is open in each mesh is
@@ -127,9 +127,9 @@ def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
         if mesh.plain and not of_vertex.any():
             return [mesh]
         shell = of_vertex[faces[:, 0]]
-    if (count := np.count_nonzero(np.bincount(shell))) > MOST_SHELLS:
+    if (count := np.count_nonzero(np.bincount(shell))) > MAX_SHELLS:
         raise ShapewrightError(
-            f"{count:,} separate shells is over the limit of {MOST_SHELLS:,}. Remesh it first."
+            f"{count:,} separate shells is over the limit of {MAX_SHELLS:,}. Remesh it first."
         )
     order = np.argsort(shell, kind="stable")
     groups = np.split(faces[order], np.flatnonzero(np.diff(shell[order])) + 1)

@@ -1,182 +1,143 @@
-"""Growing part trees, and growing parts of them again."""
+"""One draw of a part shape: its tree, its leaves' shapes and their meshes."""
 
-import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from ..batching import batched
-from ..diffusion.drawing import Drawer
-from ..diffusion.edm import Weighting
+from ..geometry.loft import Loft
 from ..pack import Pack
 from ..prompts.conditioning import PromptCondition
+from ..prompts.sizes import choose_size
+from ..requests import Resample
 from ..shape import Part
-from . import edges, joinery
-from .network import Children, Parents, TreeNetwork
-from .nodes import DEPTHS, Nodes, empty_root, label_index, place, tabulate, to_pattern
-from .patterns import expand, twin_sets
-from .prior import CodePrior
+from .assembly import meshing
+from .assembly.loft_sampler import LoftSampler, reoriented
+from .tree_sampler import TreeSampler
 
-_STEPS, _CHURN = 10, 0.0
-_BLUR = 0.5
-"""At full strength. Seen sharply, a thick back would nearly always come back as one cushion."""
-
-CodeSource = Callable[[Nodes, int], Tensor]
-"""Gives a depth's code for the tree grown so far."""
+Style = list[float] | None
+_GROUP_TRIES, _LEAF_TRIES = 4, 2
+"""For a new structure. Most real bases are four plain legs, but whoever rolls those wants a change."""
 
 
-class TreeGenerator:
-    """Makes joined trees of labelled boxes."""
+class PartGenerator:
+    """A style of None is the box mode."""
 
     def __init__(self, pack: Pack, device: torch.device, variant: str) -> None:
-        self.pack, self.network = pack, TreeNetwork.load(pack.folder, device)
-        self.prior = CodePrior.load(pack.folder, device, variant)
-        self.categories: list[str] = self.network.config.categories
-        self.labels: list[str] = self.network.config.labels
-        self.device = device
-        self.drawer = Drawer(self.prior.transformer, _STEPS, _CHURN, Weighting(**self.prior.config.weighting))
+        self.trees, self._pack = TreeSampler(pack, device, variant), pack
 
-    def likely_size(self, category: str, random: torch.Generator) -> np.ndarray:
-        """In metres."""
-        return self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
+    @cached_property
+    def loft_sampler(self) -> LoftSampler:
+        """Loaded only when shapes are asked for."""
+        return LoftSampler(self._pack.folder, self.trees.device)
 
     def generate(
-        self, category: str, random: torch.Generator, size: np.ndarray, wish: PromptCondition | None = None
-    ) -> Part:
-        """A new tree."""
-        root = empty_root(category, size)
-        self.regrow(root, [root], random, wish=wish)
-        return root
+        self,
+        category: str,
+        random: torch.Generator,
+        size: np.ndarray,
+        shaped: bool,
+        resolution: meshing.Resolution,
+        prompt_cond: PromptCondition | None = None,
+    ) -> tuple[Part, Style]:
+        """Return a new tree and its style. The model chooses each length of `size` that is 0."""
+        likely = partial(self.trees.sample_size, category, random)
+        root = self.trees.generate(
+            category, random, choose_size(size, likely, prompt_cond, random), prompt_cond
+        )
+        style = _styled(self.loft_sampler.style(category, random), prompt_cond) if shaped else None
+        self._finish(root, [root], style, resolution, random)
+        meshing.stand(root, size)
+        return root, style
 
-    def regrow(
+    def resample(
         self,
         root: Part,
         targets: list[Part],
+        style: Style,
+        resolution: meshing.Resolution,
         random: torch.Generator,
-        strength: float = 1.0,
-        wish: PromptCondition | None = None,
+        request: Resample,
+        prompt_cond: PromptCondition | None = None,
     ) -> None:
-        """Replace what is below the targets, which must include their twins. Nothing else changes."""
-        codes = self.encode(root)
-        rerolled = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
+        """Replace the targets in place."""
+        earlier = _lofts_by_label(targets)
+        before = {target: target.structure() for target in targets}
+        tries = {target: _GROUP_TRIES if target.children else _LEAF_TRIES for target in targets}
+        pending = [] if request.shape_only else targets
+        for tried in range(1, 1 + (_GROUP_TRIES if request.strength == 1 and not request.raw else 1)):
+            if pending:
+                self.trees.regrow(root, pending, random, request.strength, prompt_cond)
+                pending = [
+                    part for part in pending if part.structure() == before[part] and tried < tries[part]
+                ]
+        self._finish(
+            root,
+            targets,
+            style and _styled(style, prompt_cond),
+            resolution,
+            random,
+            earlier,
+            request.strength,
+        )
 
-        def from_prior(nodes: Nodes, depth: int) -> Tensor:
-            blur = _BLUR * strength**2 * (depth in rerolled)
-            noise = torch.randn(nodes.place.shape, generator=random).to(self.device)
-            seen, category = replace(nodes, place=nodes.place + blur * noise), self._category(root)
-            plain = self._condition(category, seen, torch.full_like(category, depth), blur, None)
-            asked, start = plain, codes[:, depth, None]
-            if wish:
-                brief = wish.vector(self.prior.config.attributes)[None].to(self.device)
-                asked = self._condition(category, seen, torch.full_like(category, depth), blur, brief)
-            noises, insistence = self.drawer.noises(start, random), wish.cfg_scale if wish else 1
-            return self.drawer.draw(start, noises, asked, plain, insistence, strength)[:, 0]
-
-        self.grow(root, targets, codes.clone(), from_prior)
-
-    def decode(self, category: str, size: np.ndarray, codes: Tensor) -> Part:
-        """The tree that `(1, DEPTHS, code)` codes describe."""
-        root = empty_root(category, size)
-        self.grow(root, [root], codes.clone(), lambda _, depth: codes[:, depth])
+    def blend(
+        self,
+        roots: Sequence[Part],
+        share: float,
+        style: Style,
+        resolution: meshing.Resolution,
+        random: torch.Generator,
+        strength: float,
+    ) -> Part:
+        """A tree this share of the way from the first to the second, then varied by `strength`."""
+        first, second = roots
+        size = first.slot_box.size ** (1 - share) * second.slot_box.size**share
+        root = self.trees.decode(
+            first.label, size, self.trees.encode(first).lerp(self.trees.encode(second), share)
+        )
+        if strength:
+            self.trees.regrow(root, [root], random, strength)
+        lofts, others = _lofts_by_label([first]), _lofts_by_label([second])
+        mixed = (
+            others
+            | lofts
+            | {label: lofts[label].towards(others[label], share) for label in lofts.keys() & others}
+        )
+        self._finish(root, [root], style, resolution, random, mixed, max(strength, 0.15))
+        meshing.stand(root, size)
         return root
 
-    def encode(self, root: Part) -> Tensor:
-        """The `(1, DEPTHS, code)` codes of any tree, read from its labels and boxes."""
-        if not root.children:
-            return torch.zeros(1, DEPTHS, self.network.config.code, device=self.device)
-        return self._encode(self._category(root), tabulate([root], self.labels).to(self.device))
-
-    @batched
-    def _encode(self, category: Tensor, nodes: Nodes) -> Tensor:
-        return self.network.encoder(nodes, len(category), noise=0)[0]
-
-    @batched
-    def _condition(
-        self, category: Tensor, nodes: Nodes, depth: Tensor, blur: float, brief: Tensor | None
-    ) -> Tensor:
-        tree = torch.arange(len(category), device=self.device)
-        return self.prior.condition(
-            nodes, category, tree, depth, nodes.place.new_full(tree.shape, blur), brief
-        )
-
-    @batched
-    def _context(self, category: Tensor, nodes: Nodes) -> Tensor:
-        return self.network.context(nodes, category)
-
-    @batched
-    def _decode(
-        self, above: Tensor, codes: Tensor, depth: Tensor, label: Tensor, places: Tensor
-    ) -> tuple[Tensor, ...]:
-        """Whether each node is a leaf, then its `Children`."""
-        asked = Parents(torch.arange(len(label), device=self.device), depth, label, places)
-        parents, decoder = self.network.parents(above, codes, asked), self.network.decoder
-        return tuple(
-            column.cpu() for column in (decoder.leaf(parents)[:, 0] >= 0, *decoder.children_of(parents))
-        )
-
-    def grow(self, root: Part, targets: list[Part], codes: Tensor, source: CodeSource) -> None:
-        """Decode below the targets, depth by depth, then join the new leaves to their neighbours."""
-        for target in targets:
-            target.children, target.box, target.room = [], target.layout, None
-        numbers = itertools.count(1 + max(part.twins or 0 for part in root.walk()))
-        level, adjacent = [root], []
-        for depth in range(DEPTHS):
-            growing = {part for target in targets for part in target.walk()}
-            if sets := twin_sets([part for part in level if part in growing]):
-                nodes = tabulate([root], self.labels).to(self.device)
-                codes[:, depth] = source(nodes, depth)
-                for twins, children in self._predict(root, nodes, codes, depth, sets):
-                    adjacent += self._add_children(twins, children, numbers, top_level=depth == 0)
-            level = [child for part in level for child in part.children]
-        joinery.remove_buried(root, targets)
-        new = {leaf for target in targets for leaf in target.leaves()}
-        joinery.join(root, self.pack.category(root.label), new, adjacent)
-        joinery.remove_buried(root, targets, share=0.99)  # A part may have grown right over another.
-        for target in targets:
-            for part in target.walk():
-                part.name_children()
-
-    def _category(self, root: Part) -> Tensor:
-        return torch.tensor([self.categories.index(root.label)], device=self.device)
-
-    def _predict(
-        self, root: Part, nodes: Nodes, codes: Tensor, depth: int, sets: list[list[Part]]
-    ) -> Iterator[tuple[list[Part], Children]]:
-        """The children of each set of twins that is not a leaf."""
-        models = [twins[-1] for twins in sets]
-        label = torch.tensor([label_index(self.labels, part.label) for part in models], device=self.device)
-        places = torch.tensor(np.array([place(part.layout, root.layout) for part in models])).float()
-        above, own = (
-            each.expand(len(sets), -1, -1) for each in (self._context(self._category(root), nodes), codes)
-        )
-        leaf, *predicted = self._decode(
-            above, own, torch.full_like(label, depth), label, places.to(self.device)
-        )
-        for index in np.flatnonzero(~leaf):
-            yield sets[index], Children(*(column[index] for column in predicted))
-
-    def _add_children(
-        self, twins: list[Part], children: Children, numbers: Iterator[int], top_level: bool
-    ) -> list[tuple[Part, Part]]:
-        """Give the twins their children, and return the pairs of those predicted to touch."""
-        exists, labels = children.exists.numpy(), children.label.argmax(-1).numpy()
-        slots = np.flatnonzero(exists >= min(0, exists.max()))
-        if top_level:  # A chair has one back, so that its path is always chair/back.
-            slots = np.array([slot for slot in slots if exists[slot] == exists[labels == labels[slot]].max()])
-        slots = slots[np.lexsort((children.layout[slots, 2].numpy(), labels[slots]))]
-        layouts, flags = children.layout.double().numpy(), (children.flags > 0).numpy()
-        counts, room = children.counts.argmax(-1).numpy() + 1, twins[-1].layout.upright().size
-        patterns = [
-            to_pattern(
-                Part(self.labels[labels[slot]], twins[-1].box), layouts[slot], counts[slot], flags[slot], room
+    def _finish(
+        self,
+        root: Part,
+        targets: list[Part],
+        style: Style,
+        resolution: meshing.Resolution,
+        random: torch.Generator,
+        earlier: dict[str, Loft] | None = None,
+        strength: float = 1.0,
+    ) -> None:
+        if style is not None:
+            leaves = {leaf for target in targets for leaf in target.leaves()}
+            self.loft_sampler.shape(
+                root, self._pack.category(root.label), leaves, style, random, earlier or {}, strength
             )
-            for slot in slots
-        ]
-        links = (children.edges > 0).numpy()[np.ix_(slots, slots)]
-        edges.enforce(patterns, links)
-        copies = [expand(pattern, twins, next(numbers)) for pattern in patterns]
-        touching = np.argwhere(np.triu(links[..., edges.ADJACENT], 1))
-        return [pair for i, j in touching for pair in itertools.product(copies[i], copies[j])]
+        meshing.build(root, targets, resolution)
+
+
+def _styled(style: list[float], prompt_cond: PromptCondition | None) -> list[float]:
+    """Return the style, clamped to the ranges that the prompt's attributes give."""
+    for attribute, sign in prompt_cond.attributes if prompt_cond else ():
+        if ranges := attribute.style_with if sign > 0 else attribute.style_without:
+            style = np.clip(style, *np.transpose(ranges)).tolist()
+    return style
+
+
+def _lofts_by_label(parts: list[Part]) -> dict[str, Loft]:
+    """For each label, the loft of its leaf furthest right and back, as the prior would have drawn it."""
+    leaves = sorted(
+        (leaf for part in parts for leaf in part.leaves()), key=lambda leaf: leaf.box.centre.sum()
+    )
+    return {leaf.label: reoriented(leaf.loft, leaf.box) for leaf in leaves}

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..errors import require_among
 from ..geometry.mesh import Mesh, concatenate
 from ..geometry.voxels import solidify
-from ..requests import require_among
 from ..vocabulary import Vocabulary
 from .detectors import CELLS, detect
 

@@ -4,7 +4,7 @@ import re
 
 from PIL import ImageColor
 
-from ..provenance import MaterialRule
+from ..records import MaterialRule
 from ..vocabulary import Vocabulary
 
 _COLOURS = {name: name for name in ImageColor.colormap if name not in ("linen", "snow")} | {

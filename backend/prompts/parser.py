@@ -11,13 +11,13 @@ from torch import Tensor
 
 from ..errors import ShapewrightError
 from ..pack import Pack
-from ..provenance import MaterialRule, Provenance
-from . import pictures
+from ..records import MaterialRule, Provenance
+from . import images
 from .attributes import AttributeSet
 from .conditioning import PromptCondition
-from .encoder import Encoder
+from .head import PICTURE, WORDS, PromptHead
 from .material_words import parse_material_rules
-from .reader import PICTURE, WORDS, Reader
+from .siglip import SiglipEncoder
 
 _LEAST_SHIFT, _LEAST_ODDS = 2.0, {WORDS: 1.5, PICTURE: 2.0}
 """An attribute is asked for when the prompt moves its log odds this far, and they end this high."""
@@ -31,7 +31,7 @@ _REFUSAL_MARGIN = 2.5
 class EncodedPrompt:
     """A prompt's words and picture, embedded."""
 
-    head: Reader
+    head: PromptHead
     attribute_set: AttributeSet
     embeddings: dict[int, Tensor]
     """By modality: `WORDS` or `PICTURE`."""
@@ -64,7 +64,7 @@ class EncodedPrompt:
             for modality, embedding in self.embeddings.items()
         }
         if PICTURE in logits:
-            zero_shot = self.head.resemblance(self.embeddings[PICTURE])[0]
+            zero_shot = self.head.zero_shot_logits(self.embeddings[PICTURE])[0]
             unknown = zero_shot[-1] > zero_shot[:-1].max() + _REFUSAL_MARGIN
             logits[PICTURE][:-1] += _ZERO_SHOT_WEIGHT * zero_shot[:-1]
             logits[PICTURE][-1] = 1e4 if unknown else -1e4
@@ -87,10 +87,10 @@ class EncodedPrompt:
         if category in self.head.config.categories:
             index = torch.tensor([self.head.config.categories.index(category)])
             for each in sorted(self.embeddings, reverse=True):
-                predicted = self.head.opinion(self.head(self.embeddings[each], each), each, index)
+                predicted = self.head.predict_attributes(self.head(self.embeddings[each], each), each, index)
                 signs |= self._signs(predicted.shifts[0], self.head.base_odds[index[0]], _LEAST_ODDS[each])
                 if each == modality:
-                    descriptor = predicted.sketch[0] if each == PICTURE else None
+                    descriptor = predicted.descriptor[0] if each == PICTURE else None
                     proportions = predicted.mean[0], predicted.log_spread[0].exp()
         for name, attribute in vocabulary.attributes.items():
             if self._says((*attribute.no, *attribute.yes)):
@@ -122,20 +122,20 @@ class PromptParser:
         self._words, self._picture = lru_cache(8)(self._embed_words), lru_cache(1)(self._embed_picture)
 
     @cached_property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> SiglipEncoder:
         """SigLIP, on the device."""
-        return Encoder(self.encoder_folder, self.device)
+        return SiglipEncoder(self.encoder_folder, self.device)
 
     @cached_property
-    def head(self) -> Reader:
+    def head(self) -> PromptHead:
         """The prompt head, which is tiny and stays on the CPU."""
-        return Reader.load(self.pack.provider(Reader.NAME).folder)
+        return PromptHead.load(self.pack.provider(PromptHead.NAME).folder)
 
     def parse(self, prompt: str, image: str | None, category: str = "auto") -> EncodedPrompt | None:
         """Embed words, the picture at a path, or both. With neither, return None."""
         embeddings, provenance = {}, Provenance()
         if image:
-            embeddings[PICTURE] = self._picture(pictures.read(Path(image)).tobytes())
+            embeddings[PICTURE] = self._picture(images.read(Path(image)).tobytes())
             provenance["image"] = Path(image).name
         if prompt := " ".join(prompt.split()):
             # The head knows captions, and words such as "pedestal" are one only after a noun.
@@ -146,7 +146,7 @@ class PromptParser:
             provenance["finishes"] = parse_material_rules(prompt, self.pack.index)
         if not embeddings:
             return None
-        if not self.pack.provider(Reader.NAME).index.commercial_use:
+        if not self.pack.provider(PromptHead.NAME).index.commercial_use:
             provenance["commercial_use"] = False
         return EncodedPrompt(self.head, AttributeSet(self.pack.index), embeddings, provenance)
 
@@ -154,4 +154,4 @@ class PromptParser:
         return self.encoder.words([prompt])
 
     def _embed_picture(self, pixels: bytes) -> Tensor:
-        return self.encoder.pictures([pictures.from_bytes(pixels)])
+        return self.encoder.pictures([images.from_bytes(pixels)])

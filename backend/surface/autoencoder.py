@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..layers import Hidden, normalize, zeroed
-from ..weights import Network
+from ..nn.checkpoint import Network
+from ..nn.layers import HiddenLinear, normalize, zero_init
 
 HALF = (32, 64, 64)
 ANCHORS = (2, 4, 4)
@@ -37,7 +37,7 @@ def unit_scale(latents: Tensor) -> Tensor:
     return functional.rms_norm(latents, latents.shape[-2:])
 
 
-class Convolution(Hidden):
+class Convolution(HiddenLinear):
     """A 3 x 3 x 3 convolution whose kernel is kept as a matrix, as Muon needs."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -49,7 +49,7 @@ class Convolution(Hidden):
         return functional.conv3d(grid.movedim(-1, 1), kernel, self.bias, padding=1).movedim(1, -1)
 
 
-class Block(nn.Module):
+class ConvBlock(nn.Module):
     """A residual convolution that also sees the mean of each row, column and pillar of the grid.
 
     Those means let a top stay level and a leg stay straight over the shape's whole length.
@@ -58,9 +58,9 @@ class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.local = Convolution(width // 2, 2 * width)
-        self.narrow = Hidden(width, width // 2)
-        self.lines = nn.ModuleList(Hidden(width, width // 2, bias=False) for _ in range(3))
-        self.output = zeroed(Hidden(2 * width, width))
+        self.narrow = HiddenLinear(width, width // 2)
+        self.lines = nn.ModuleList(HiddenLinear(width, width // 2, bias=False) for _ in range(3))
+        self.output = zero_init(HiddenLinear(2 * width, width))
 
     def forward(self, grid: Tensor) -> Tensor:
         """Update a grid."""
@@ -91,15 +91,15 @@ class Autoencoder(Network):
         width, fine = config.width, config.fine_width
         self.patches = nn.Linear(64, fine)
         self.encoder = nn.Sequential(
-            nn.SiLU(), Hidden(8 * fine, width), *(Block(width) for _ in range(config.encoder_depth))
+            nn.SiLU(), HiddenLinear(8 * fine, width), *(ConvBlock(width) for _ in range(config.encoder_depth))
         )
         self.to_latent = nn.Linear(width, config.channels // 8)
         self.from_latent = nn.Linear(config.channels // 8, width)
-        self.place = nn.Parameter(torch.zeros(*(2 * n for n in ANCHORS), width))
+        self.position_embedding = nn.Parameter(torch.zeros(*(2 * n for n in ANCHORS), width))
         self.decoder = nn.Sequential(
-            *(Block(width) for _ in range(config.decoder_depth)), Hidden(width, 8 * fine)
+            *(ConvBlock(width) for _ in range(config.decoder_depth)), HiddenLinear(width, 8 * fine)
         )
-        self.fine = nn.Sequential(*(Block(fine) for _ in range(config.fine_depth)))
+        self.fine = nn.Sequential(*(ConvBlock(fine) for _ in range(config.fine_depth)))
         self.refine = nn.Sequential(nn.SiLU(), Convolution(fine, 2 * fine), nn.SiLU())
         self.to_field = nn.Linear(3 * fine, 64)
 
@@ -116,7 +116,7 @@ class Autoencoder(Network):
     def decode(self, latents: Tensor) -> Tensor:
         """Latents to the field's `(b, *HALF)` spline coefficients."""
         grid = self.from_latent(scatter(latents.unflatten(1, ANCHORS), 2))
-        grid = self.fine(scatter(self.decoder(grid + self.place.to(grid.dtype)), 2))
+        grid = self.fine(scatter(self.decoder(grid + self.position_embedding.to(grid.dtype)), 2))
         return scatter(self.to_field(torch.cat([grid, self.refine(grid)], dim=-1)), 4)[..., 0]
 
     def coefficients(self, latents: Tensor) -> Tensor:

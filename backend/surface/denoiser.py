@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..diffusion.drawing import Drawer
 from ..diffusion.edm import Weighting
+from ..diffusion.guided import GuidedSampler
 from ..diffusion.transformer import Transformer
-from ..layers import Conditions
-from ..mixture import Mixture
+from ..nn.checkpoint import Network
+from ..nn.layers import ConditionEmbedding
+from ..nn.mixture import Mixture
 from ..prompts.attributes import EXTRA_WIDTH, vector_width
-from ..weights import Network
 from .autoencoder import TOKENS, unit_scale
 
 _STEPS, _CHURN = 16, 1.0
@@ -54,7 +54,7 @@ class Denoiser(Network):
         super().__init__(config)
         count = len(config.categories)
         self.tokens, self.channels = TOKENS * config.split, config.channels // config.split
-        self.conditions = Conditions(count, config.width, vector_width(config.attributes))
+        self.conditions = ConditionEmbedding(count, config.width, vector_width(config.attributes))
         self.transformer = Transformer(2 * self.tokens, self.channels, config.width, config.depth)
         self.log_sizes = Mixture(2 * count, 3)  # Kind 2c is category c when symmetric, and 2c + 1 when not.
         self.register_buffer("mean", torch.zeros(TOKENS, config.channels))
@@ -63,7 +63,7 @@ class Denoiser(Network):
         table = torch.zeros(2 * count, config.likely_attributes, 3 + len(config.attributes or ()))
         self.register_buffer("likely_attributes", table, persistent=bool(config.likely_attributes))
 
-    def likely_brief(self, kind: int, size: Tensor, random: torch.Generator) -> Tensor | None:
+    def sample_attributes(self, kind: int, size: Tensor, random: torch.Generator) -> Tensor | None:
         """Traits that real shapes of about this size have. Left to itself, the network draws too plainly."""
         if not self.config.likely_attributes:
             return None
@@ -71,11 +71,18 @@ class Denoiser(Network):
         odds = (-((rows[:, :3] - size.log()) / _LIKE_SIZE).square().sum(dim=1) / 2).softmax(0)
         return functional.pad(rows[torch.multinomial(odds, 1, generator=random)[0], 3:], (0, EXTRA_WIDTH))
 
-    def drawer(self) -> Drawer:
+    def sampler(self) -> GuidedSampler:
         """As its settings now are."""
         weighting, guidance = Weighting(**self.config.weighting), self.config.autoguidance_scale
-        return Drawer(
-            self.transformer, _STEPS, _CHURN, weighting, _LOWEST_NOISE, guidance, _CHURN_BELOW, coarse=True
+        return GuidedSampler(
+            self.transformer,
+            _STEPS,
+            _CHURN,
+            weighting,
+            _LOWEST_NOISE,
+            guidance,
+            _CHURN_BELOW,
+            allow_bf16=True,
         )
 
     def standardize(self, latents: Tensor) -> Tensor:

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batching import batched
 from ..errors import ShapewrightError
 from ..geometry import voxels
 from ..geometry.mesh import Mesh
 from ..prompts.conditioning import PromptCondition
 from ..prompts.sizes import choose_size
+from ..runtime.batching import batched
 from . import field
 from .autoencoder import Autoencoder, unit_scale
 from .denoiser import Denoiser
-from .meshing import contour, fitted, mirrored, without_crumbs
+from .meshing import contour, fitted, mirrored, without_fragments
 from .sharpening import sharpened
 
 
@@ -39,7 +39,7 @@ class SurfaceGenerator:
 
     def __init__(self, autoencoder: Autoencoder, denoiser: Denoiser) -> None:
         self.autoencoder, self.denoiser, self.device = autoencoder, denoiser, denoiser.device
-        self.drawer = denoiser.drawer()
+        self.sampler = denoiser.sampler()
         self.categories: list[str] = denoiser.config.categories
 
     @classmethod
@@ -48,19 +48,23 @@ class SurfaceGenerator:
         return cls(Autoencoder.load(pack, device), Denoiser.load(pack, device, variant))
 
     def frame(
-        self, category: str, random: torch.Generator, size: np.ndarray, wish: PromptCondition | None = None
+        self,
+        category: str,
+        random: torch.Generator,
+        size: np.ndarray,
+        prompt_cond: PromptCondition | None = None,
     ) -> tuple[int, np.ndarray]:
         """Return a likely number of halves, and `size` with each zero replaced by a likely length."""
         index = self.categories.index(category)
         share = float(self.denoiser.asymmetric_share[index])
         asymmetric = float(torch.rand((), generator=random)) < share
-        if wish and wish.signs and share:
-            asymmetric = wish.asymmetric
+        if prompt_cond and prompt_cond.signs and share:
+            asymmetric = prompt_cond.asymmetric
 
         def likely() -> np.ndarray:
             return self.denoiser.log_sizes.draw(2 * index + asymmetric, random).exp().double().numpy()
 
-        return 1 + asymmetric, choose_size(size, likely, wish, random)
+        return 1 + asymmetric, choose_size(size, likely, prompt_cond, random)
 
     def draw(
         self,
@@ -68,35 +72,35 @@ class SurfaceGenerator:
         halves: int,
         size: np.ndarray,
         random: torch.Generator,
-        wish: PromptCondition | None = None,
+        prompt_cond: PromptCondition | None = None,
         start: Surface | None = None,
         strength: float = 1.0,
     ) -> Surface:
         """A new surface, or a variation of `start`."""
         index, metres = self.categories.index(category), torch.tensor(size).float()
-        brief = wish.vector(self.denoiser.config.attributes) if wish else None
-        if brief is None and start is None:
-            brief = self.denoiser.likely_brief(2 * index + halves - 1, metres, random)
-        latents = self.draw_latents(
+        attribute_vector = prompt_cond.vector(self.denoiser.config.attributes) if prompt_cond else None
+        if attribute_vector is None and start is None:
+            attribute_vector = self.denoiser.sample_attributes(2 * index + halves - 1, metres, random)
+        latents = self.sample_latents(
             torch.tensor([index], device=self.device),
             metres[None].to(self.device),
             halves,
             random,
-            None if brief is None else brief[None].to(self.device),
-            1 if wish is None else wish.cfg_scale,
+            None if attribute_vector is None else attribute_vector[None].to(self.device),
+            1 if prompt_cond is None else prompt_cond.cfg_scale,
             None if start is None else start.latents[None],
             strength,
         )
         return Surface(latents[0], size)
 
-    def draw_latents(
+    def sample_latents(
         self,
         category: Tensor,
         size: Tensor,
         halves: int,
         random: torch.Generator,
-        brief: Tensor | None = None,
-        insistence: float = 1.0,
+        attribute_vector: Tensor | None = None,
+        cfg_scale: float = 1.0,
         start: Tensor | None = None,
         strength: float = 1.0,
     ) -> Tensor:
@@ -104,9 +108,9 @@ class SurfaceGenerator:
         denoiser = self.denoiser
         blank = size.new_zeros(len(size), halves * denoiser.tokens, denoiser.channels)
         tokens = blank if start is None else denoiser.standardize(start)
-        asked, plain = (denoiser.conditions(category, size, each) for each in (brief, None))
-        noises = self.drawer.noises(tokens, random)
-        return denoiser.restore(self.drawer.draw(tokens, noises, asked, plain, insistence, strength))
+        cond, uncond = (denoiser.conditions(category, size, each) for each in (attribute_vector, None))
+        noises = self.sampler.noises(tokens, random)
+        return denoiser.restore(self.sampler.sample_batch(tokens, noises, cond, uncond, cfg_scale, strength))
 
     def encode(self, solid: np.ndarray, size: np.ndarray, lean: bool = False) -> Surface:
         """Any solid of `voxels.CELLS` a side.
@@ -134,8 +138,8 @@ class SurfaceGenerator:
             raise ShapewrightError("The model drew an empty shape. Try another seed.")
         mesh = sharpened(mesh, self.device, half)
         mesh = mirrored(mesh) if half else mesh
-        mesh, crumbs = without_crumbs(mesh) if tidy else (mesh, 0)
-        return fitted(mesh, surface.size), crumbs
+        mesh, fragments = without_fragments(mesh) if tidy else (mesh, 0)
+        return fitted(mesh, surface.size), fragments
 
 
 def _by_halves(surface: Surface, cells: int) -> bool:

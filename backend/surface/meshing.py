@@ -9,7 +9,7 @@ from ..geometry import shells
 from ..geometry.mesh import Mesh
 from ..geometry.solids import from_manifold, signed_volume, to_manifold
 
-_CRUMB = 0.002
+_FRAGMENT = 0.002
 """A loose piece under this share of the volume is dropped; a larger one is a broken shape."""
 _LEAST_VALUE = 0.02
 
@@ -45,11 +45,13 @@ def mirrored(half: Mesh) -> Mesh:
     )
 
 
-def without_crumbs(mesh: Mesh) -> tuple[Mesh, int]:
+def without_fragments(mesh: Mesh) -> tuple[Mesh, int]:
     """The mesh less its specks and inner cavities, and how many those were."""
     pieces = shells.split(mesh)
     volumes = np.array([signed_volume(piece) for piece in pieces])
-    kept = [piece for piece, volume in zip(pieces, volumes, strict=True) if volume > _CRUMB * volumes.max()]
+    kept = [
+        piece for piece, volume in zip(pieces, volumes, strict=True) if volume > _FRAGMENT * volumes.max()
+    ]
     return (kept[0], len(pieces) - 1) if len(kept) == 1 else (mesh, 0)
 
 

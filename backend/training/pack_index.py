@@ -5,12 +5,12 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from ..atomic import write_atomically
+from ..nn.checkpoint import Network
 from ..pack import FORMAT, RESEARCH, Pack, PackIndex
-from ..parts.prior import CodePrior
+from ..parts.model.prior import CodePrior
+from ..runtime.atomic import write_atomically
 from ..surface.denoiser import Denoiser
 from ..vocabulary import Category, Generator, Vocabulary
-from ..weights import Network
 from .workspace import Workspace
 
 

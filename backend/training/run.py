@@ -7,14 +7,14 @@ from pathlib import Path
 
 import torch
 
-from .. import ranks
-from ..errors import ShapewrightError
+from ..errors import ShapewrightError, require_among
 from ..pack import Pack
-from ..requests import require_among
-from .loop import fit
+from ..runtime import distributed
+from .common.loop import fit
+from .common.recipes import RECIPES
+from .context import RunContext
 from .pack_index import IndexWriter
-from .recipes import RECIPES
-from .stages import Setting, task_for
+from .stages import task_for
 from .workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -52,8 +52,8 @@ def train(
             )
     torch.backends.cudnn.benchmark = True
     total = sum(stage.schedule.minutes for stage in chosen.values())
-    with ranks.joined(device):
-        setting = Setting(RECIPES[recipe], work, pack, device, index.vocabulary, start)
+    with distributed.joined(device):
+        setting = RunContext(RECIPES[recipe], work, pack, device, index.vocabulary, start)
         for name, stage in chosen.items():
             torch.manual_seed(0)
             task = task_for(name, setting)
@@ -61,7 +61,7 @@ def train(
                 task.compile()
             schedule = stage.schedule.scaled((minutes or total) / total)
             spent = fit(task, schedule, work.folder / f"{name}.checkpoint")
-            if not ranks.rank():
+            if not distributed.rank():
                 task.network.save(pack, task.variant)
                 with torch.no_grad():
                     spent |= {
@@ -71,9 +71,9 @@ def train(
                 how: dict[str, str | int | float] = {
                     "recipe": recipe,
                     "device": device.type,
-                    "threads": torch.get_num_threads() * ranks.count(),
+                    "threads": torch.get_num_threads() * distributed.count(),
                 }
                 index.record(name, task.network, how | spent)
-            ranks.wait_for_all()
+            distributed.wait_for_all()
             if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
                 log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])

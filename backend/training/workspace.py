@@ -14,14 +14,14 @@ from filelock import FileLock
 from safetensors.numpy import load_file, save
 
 from .. import vocabulary
-from ..atomic import write_atomically
 from ..errors import ShapewrightError
 from ..pack import RESEARCH, Pack
+from ..runtime.atomic import write_atomically
 from ..vocabulary import Vocabulary
-from .categories import Category, read_categories
-from .description import Description, read_description
-from .solid_cache import SolidCache
-from .tree_cache import TreeCache
+from .parts.cache import TreeCache
+from .sources.categories import SourceCategory, read_categories
+from .sources.description import Description, read_description
+from .surface.cache import SolidCache
 
 _TERMS = "Non-commercial use only: trained on ModelNet10, PartNet and ShapeAssembly."
 _OWN_TERMS = "The terms of the shapes that it was trained on apply."
@@ -35,7 +35,7 @@ class Workspace:
         self, folder: Path, data: Path | None, up: str | None = None, unit: str | None = None
     ) -> None:
         """`up` and `unit` are for the mesh files of which `categories.toml` does not say them."""
-        Category(up=up, unit=unit)  # Refuses an unknown one.
+        SourceCategory(up=up, unit=unit)  # Refuses an unknown one.
         self.folder, self._data = folder, data
         self._frame = {key: value.lower() for key, value in (("up", up), ("unit", unit)) if value}
 
@@ -100,7 +100,7 @@ class Workspace:
         """The surface generator's data, prepared on first use."""
 
         def prepare(path: Path) -> None:
-            from .prepare_solids import prepare_solids  # A training machine may lack trimesh.
+            from .surface.prepare_solids import prepare_solids  # A training machine may lack trimesh.
 
             prepare_solids(self.data).save(path)
 
@@ -111,7 +111,7 @@ class Workspace:
         """The part generator's data, prepared on first use."""
 
         def prepare(path: Path) -> None:
-            from .prepare_trees import prepare_trees
+            from .parts.prepare_trees import prepare_trees
 
             prepare_trees(self.data, self.vocabulary()).save(path)
 
@@ -145,10 +145,10 @@ class Workspace:
         return path
 
     def _prepare_own(self, listing: Path) -> None:
-        from .own_data import OwnData
-        from .prepare_own import own_solids, own_trees
+        from .prepare_user_data import own_solids, own_trees
+        from .sources.user_folder import UserFolder
 
-        data = OwnData(self.data, **self._frame)
+        data = UserFolder(self.data, **self._frame)
         caches = {"solids": own_solids(data), "trees": own_trees(data, self.vocabulary())}
         if not any(caches.values()):
             first = "".join(f" {line}" for line in data.skipped[:1])

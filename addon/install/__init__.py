@@ -1,0 +1,1 @@
+"""Set Up: building the Python in which the worker runs."""

@@ -1,0 +1,120 @@
+"""New shapes, placed in a grid as the worker makes them."""
+
+import math
+import time
+from typing import Any
+
+import bpy
+from bpy.types import Object
+from mathutils import Vector
+
+from ..errors import ShapewrightError
+from ..scene import building, ownership, storage, styling
+from .runner import Job, Objects
+
+_AISLE = 0.3
+_READING_SECONDS = 0.003
+_BUILDING_SHARE = 0.1
+"""Whatever is added, Blender updates the whole scene. A step builds for this share of the last one's time."""
+
+_candidates: list[int] = []
+"""The `session_uid` of each root of the last batch."""
+
+
+class PlaceShapesJob(Job):
+    """From the panel they appear one by one, and those that have come stay. A script gets all or none."""
+
+    def __init__(self, title: str, request: dict[str, Any], count: int = 1) -> None:
+        building.require_editable_collection()
+        super().__init__(title, [request], self._select_all, count)
+        self._placed: list[int] = []
+        self._origin, self._columns = bpy.context.scene.cursor.location.copy(), math.ceil(math.sqrt(count))
+        self._cell, self._right, self._front, self._back = Vector((0, 0)), 0.0, 0.0, 0.0
+        self._stepped, self._step_seconds = 0.0, 0.0
+        """When the last step ended, and what it took. The user has Blender for as long again."""
+
+    @property
+    def changed_scene(self) -> bool:
+        """See `Activity`."""
+        return bool(self._placed)
+
+    def advance(self, seconds: float) -> bool:
+        """See `Activity`."""
+        if seconds:
+            return super().advance(seconds)
+        started, known = time.monotonic(), len(self.results)
+        while not (received := super().advance(0)) and known < len(self.results):
+            if time.monotonic() > started + _READING_SECONDS:
+                break
+            known = len(self.results)
+        if len(self._placed) == len(self.results):
+            return received
+        if bpy.context.mode == "OBJECT" and started > self._stepped + self._step_seconds:
+            self._place(time.monotonic() + _BUILDING_SHARE * self._step_seconds)
+            self._stepped = time.monotonic()
+            self._step_seconds = self._stepped - started
+        return False
+
+    def _select_all(self, _: list[Any]) -> Objects:
+        self._place(math.inf)
+        _candidates[:] = self._placed
+        present = {obj.session_uid: obj for obj in bpy.data.objects}
+        roots = [present[uid] for uid in self._placed if uid in present]
+        building.select(roots)
+        return roots
+
+    def _place(self, deadline: float) -> None:
+        shapes, added = self.results[len(self._placed) :], {}
+        for shape in shapes:
+            self._cell = Vector(map(max, self._cell, shape["parts"][0]["box"][3:5]))
+        for shape in shapes:
+            root = building.add_shape(shape, self._next_place())
+            added[root], self.results[len(self._placed)] = shape["scores"], None
+            self._placed.append(root.session_uid)
+            if time.monotonic() > deadline:
+                break
+        building.store_scores(added)
+
+    def _next_place(self) -> Vector:
+        """A cell is as large as the largest shape so far."""
+        (width, depth), number = self._cell, len(self._placed)
+        if not number % self._columns:
+            self._right, self._front = -width / 2 - _AISLE, self._back + _AISLE if number else -depth / 2
+        place = Vector((self._right + _AISLE + width / 2, self._front + depth / 2, 0))
+        self._right, self._back = place.x + width / 2, place.y + depth / 2
+        return self._origin + place / bpy.context.scene.unit_settings.scale_length
+
+
+def is_candidate(root: Object | None) -> bool:
+    """Whether a shape is one of several that were just generated."""
+    if root is None or root.session_uid not in _candidates:
+        return False
+    return any(
+        obj != root and storage.SHAPE in obj and obj.session_uid in _candidates for obj in bpy.data.objects
+    )
+
+
+def keep_only(kept: list[Object]) -> list[Object]:
+    """Delete the other shapes of the last batch, but for those that the user has worked on. Return those."""
+    if not any(map(is_candidate, kept)):
+        raise ShapewrightError("Select the shapes to keep, of those that were generated last.")
+    children = storage.children_by_parent()
+    others = [
+        obj
+        for obj in bpy.data.objects
+        if obj.session_uid in _candidates and obj not in kept and storage.root_of(obj) == obj
+    ]
+    parts = [part for root in others for part in ownership.tree(root, children).values() if part.native]
+    worked_on = {*ownership.takeovers(parts), *filter(styling.has_own_materials, parts)}
+    spared = {storage.root_of(part.obj) for part in worked_on} | {
+        root for root in others if _is_put_aside(root, kept)
+    }
+    building.remove([root for root in others if root not in spared])
+    return [root for root in others if root in spared]
+
+
+def _is_put_aside(root: Object, kept: list[Object]) -> bool:
+    """Say whether a shape is in another scene, or in an asset or instance apart from the kept ones."""
+    return tuple(root.users_scene) != (bpy.context.scene,) or any(
+        ownership.is_in_use(each) and set(each.all_objects).isdisjoint(kept) for each in root.users_collection
+    )

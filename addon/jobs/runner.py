@@ -1,0 +1,107 @@
+"""Running work to its end, either at once or a step at a time from a modal operator."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import bpy
+
+from ..errors import ShapewrightError
+from .worker_client import Worker
+
+WORKER = Worker()
+Objects = list[bpy.types.Object]
+
+
+class Activity(Protocol):
+    """Something that is under way."""
+
+    @property
+    def changed_scene(self) -> bool:
+        """Whether it has, before `finish`."""
+
+    @property
+    def progress(self) -> tuple[float, str]:
+        """The share done, and a few words."""
+
+    def advance(self, seconds: float) -> bool:
+        """Wait this long at most, and say whether it is ready to finish."""
+
+    def finish(self) -> Objects:
+        """Apply the outcome."""
+
+    def cancel(self) -> None:
+        """Give up."""
+
+
+class ActiveJob:
+    """The work that the panel has started, if any."""
+
+    work: Activity | None = None
+    cancelled = False
+
+    @classmethod
+    def require_idle(cls) -> None:
+        """One action runs at a time."""
+        if cls.work:
+            raise ShapewrightError("Shapewright is busy. Wait for it, or press Cancel.")
+
+
+class Job:
+    """Requests for the worker, and what to do with all their results. Each request has `replies` of them."""
+
+    def __init__(
+        self,
+        title: str,
+        requests: list[dict[str, Any]],
+        apply: Callable[[list[Any]], Objects],
+        replies: int = 1,
+        notes: list[str] | None = None,
+    ) -> None:
+        ActiveJob.require_idle()
+        self._title, self._requests, self._apply, self._replies = title, requests, apply, replies
+        self.results: list[Any] = []
+        self.notes = [] if notes is None else notes
+        """Sentences for the user, which `apply` may add to."""
+        WORKER.send(requests[0])
+
+    @property
+    def changed_scene(self) -> bool:
+        """See `Activity`."""
+        return False
+
+    @property
+    def progress(self) -> tuple[float, str]:
+        """See `Activity`."""
+        done, total = len(self.results), len(self._requests) * self._replies
+        words = f"{self._title} {min(done + 1, total)} of {total}"
+        return done / total, words if bpy.context.mode == "OBJECT" else "Waiting for Object Mode"
+
+    def advance(self, seconds: float) -> bool:
+        """See `Activity`."""
+        total = len(self._requests) * self._replies
+        if len(self.results) < total and (result := WORKER.receive(seconds)) is not None:
+            self.results.append(result)
+            if len(self.results) < total and not len(self.results) % self._replies:
+                WORKER.send(self._requests[len(self.results) // self._replies])
+        return len(self.results) == total
+
+    def finish(self) -> Objects:
+        """See `Activity`."""
+        if bpy.context.mode != "OBJECT":
+            raise ShapewrightError("Shapewright works in Object Mode. The scene is unchanged.")
+        return self._apply(self.results)
+
+    def cancel(self) -> None:
+        """See `Activity`."""
+        WORKER.stop()
+
+
+def run(work: Activity) -> Objects:
+    """Block until the work is done."""
+    try:
+        while not work.advance(0.5):
+            pass
+    except KeyboardInterrupt:
+        work.cancel()  # Or its reply would be taken for the next request's.
+        raise
+    return work.finish()

@@ -1,0 +1,112 @@
+"""Blender's end of the pipes to the worker."""
+
+import json
+import math
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from typing import IO, Any
+
+import bpy
+
+from .. import preferences
+from ..errors import ShapewrightError
+from ..install import environment
+from ..install.processes import last_line, launch, read_available
+
+
+class Worker:
+    """Started on first use, and again after it dies or its GPU fails. It takes one request at a time."""
+
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        self.device = ""
+        """Where the last request ran."""
+        self.cuda_problem: str | None = None
+        """Why the last request fell back to the CPU, if it did."""
+        self.has_encoder = False
+        """Whether it has read a prompt."""
+        self.last_used = 0.0
+        self._python = ""
+        self._received = bytearray()
+        self._errors: IO[bytes]
+
+    def send(self, request: dict[str, Any]) -> None:
+        """Start a request."""
+        python = environment.require_python()
+        if self.process is None or self.process.poll() is not None or python != self._python:
+            self._start(python)
+        assert self.process and self.process.stdin
+        chosen, self.last_used = preferences.current(), math.inf
+        settings = {
+            "pack": str(preferences.pack_folder()),
+            "device": chosen.device,
+            "encoder": bpy.path.abspath(chosen.encoder),
+        }
+        with suppress(OSError):  # If it has died, `receive` says why.
+            self.process.stdin.write(json.dumps(request | settings).encode() + b"\n")
+            self.process.stdin.flush()
+
+    def receive(self, seconds: float) -> dict[str, Any] | None:
+        """The next result, if it comes within this time."""
+        if not self.process or not self.process.stdout:
+            raise ShapewrightError("The worker was stopped.")
+        while b"\n" not in self._received:
+            chunk = read_available(self.process.stdout.fileno(), seconds)
+            if chunk is None:
+                return None
+            if not chunk:
+                raise self._exit_error(self.process)
+            self._received += chunk
+        line, _, self._received = self._received.partition(b"\n")
+        self.last_used = time.monotonic()
+        try:
+            reply = json.loads(line)
+        except ValueError as error:
+            self.stop()
+            raise ShapewrightError(
+                f"{self._python} is not a working Python: it said {last_line(bytes(line))!r}."
+            ) from error
+        if "error" in reply:
+            if reply["fatal"]:
+                self.stop()
+            raise ShapewrightError(reply["error"])
+        self.device, self.has_encoder = reply["device"], self.has_encoder or reply["has_encoder"]
+        self.cuda_problem = reply["cuda_problem"]
+        return reply["result"]
+
+    def stop(self) -> None:
+        """End the process, and with it any request and all its memory."""
+        if self.process:
+            self.process.kill()
+            with suppress(OSError), self.process:  # Closes the pipes, and waits.
+                self._errors.close()
+        self.process, self._received = None, bytearray()
+
+    def _start(self, python: str) -> None:
+        self.stop()
+        if python != self._python:
+            self.has_encoder = False
+        self._python, self._errors = python, tempfile.TemporaryFile()  # noqa: SIM115
+        arguments = [python, "-E", "-s", "-m", "backend.worker"]
+        self.process = launch(
+            arguments,
+            cwd=preferences.ROOT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+        )
+
+    def _exit_error(self, process: subprocess.Popen[bytes]) -> ShapewrightError:
+        status = process.wait()
+        self._errors.seek(0)
+        cause = (
+            f"it was killed by signal {-status}, perhaps for lack of memory"
+            if status < 0
+            else last_line(self._errors.read())
+        )
+        self.stop()
+        return ShapewrightError(
+            f"The worker stopped: {cause or f'exit status {status}'}. Nothing is lost; try again."
+        )

@@ -1,0 +1,1 @@
+"""Shapes as Blender objects: building them, and reading them back."""

@@ -1,0 +1,135 @@
+"""Blender meshes, to and from the worker's arrays."""
+
+import base64
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from . import storage
+
+_SHARP_DEGREES = 40
+_SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+
+
+def decode(text: str, kind: str) -> np.ndarray:
+    """An array as the worker sends it."""
+    return np.frombuffer(base64.b64decode(text), kind)
+
+
+def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
+    """A new mesh, shaded smooth where it is round."""
+
+    def array(key: str, kind: str) -> np.ndarray:
+        return decode(record[key], kind)
+
+    mesh = bpy.data.meshes.new(name)
+    faces = array("faces", "<i4").reshape(-1, record["corners"])
+    vertices = array("vertices", "<f4")
+    mesh.vertices.add(len(vertices) // 3)
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    # An attribute is copied whole; `vertices` and `loops` would take their values one by one.
+    for key, field, values in (("position", "vector", vertices), (".corner_vert", "value", faces.ravel())):
+        if len(values):  # An empty mesh lacks the attribute.
+            mesh.attributes[key].data.foreach_set(field, values)
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], "i4"))
+    mesh.update(calc_edges=True)
+    mesh.set_sharp_from_angle(angle=math.radians(_SHARP_DEGREES))
+    if "flat" in record:
+        mesh.polygons.foreach_set("use_smooth", ~array("flat", "?"))
+    if "uvs" in record:
+        mesh.uv_layers.new().uv.foreach_set("vector", array("uvs", "<f4"))
+    return mesh
+
+
+def evaluated(objects: list[Object]) -> list[tuple[Object, np.ndarray, np.ndarray, np.ndarray]]:
+    """Meshes and instances, with modifiers applied: owner, world matrix, vertices and triangles."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    instancers = {
+        obj
+        for obj in objects
+        if obj.instance_type != "NONE"
+        or obj.particle_systems
+        or any(each.type == "NODES" for each in obj.modifiers)
+    }
+    found = [
+        (obj, storage.world(obj), *arrays)
+        for obj in objects
+        if (arrays := triangles_of(obj.evaluated_get(depsgraph)))
+    ]
+    for instance in depsgraph.object_instances if instancers else ():
+        # A curve is listed again as an instance of its own mesh.
+        ours = (
+            instance.is_instance and instance.parent.original in instancers and instance.object.type == "MESH"
+        )
+        if ours and (arrays := triangles_of(instance.object)):
+            found.append((instance.parent.original, np.array(instance.matrix_world), *arrays))
+    return found
+
+
+def triangles_of(obj: Object) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return flat arrays of vertices and triangles, or None. Only an evaluated object's has modifiers."""
+    mesh = obj.to_mesh() if obj.type in _SOLID_TYPES else None
+    if mesh is None:
+        return None
+    vertices, faces = np.empty(3 * len(mesh.vertices), "<f4"), np.empty(3 * len(mesh.loop_triangles), "<i4")
+    mesh.vertices.foreach_get("co", vertices)
+    mesh.loop_triangles.foreach_get("vertices", faces)
+    obj.to_mesh_clear()
+    return (vertices, faces) if len(faces) else None
+
+
+def encode(vertices: np.ndarray, faces: np.ndarray, matrix: np.ndarray | None = None) -> dict[str, Any]:
+    """For the worker, which applies the matrix in double precision."""
+    encoded = {
+        name: base64.b64encode(array.tobytes()).decode()
+        for name, array in (("vertices", vertices), ("faces", faces))
+    }
+    return {"corners": 3, **encoded} | ({} if matrix is None else {"matrix": np.ravel(matrix).tolist()})
+
+
+def has_faces(obj: Object) -> bool:
+    """Say whether the object has a surface of its own."""
+    return bool(obj.data.polygons) if obj.type == "MESH" else obj.type in _SOLID_TYPES
+
+
+def vertices_of(obj: Object) -> np.ndarray:
+    """Return the object's `(n, 3)` vertices in its own coordinates, before any modifier."""
+    if obj.type != "MESH":
+        arrays = triangles_of(obj)
+        return arrays[0].reshape(-1, 3).astype(float) if arrays else np.zeros((0, 3))
+    vertices = np.empty(3 * len(obj.data.vertices), "<f4")
+    obj.data.vertices.foreach_get("co", vertices)
+    return vertices.reshape(-1, 3).astype(float)
+
+
+@contextmanager
+def revealed(objects: Iterable[Object]) -> Iterator[None]:
+    """Have Blender evaluate the modifiers and constraints of disabled and excluded objects for a moment."""
+    layer, top = bpy.context.view_layer, bpy.context.scene.collection
+    layer.update()
+    hidden = [
+        obj
+        for obj in objects
+        if (obj.modifiers or obj.constraints or obj.animation_data) and not obj.visible_get()
+    ]
+    disabled = [obj for obj in hidden if obj.hide_viewport]
+    outside = [obj for obj in hidden if top not in obj.users_collection]
+    try:
+        for obj in outside:
+            top.objects.link(obj)
+        for obj in disabled:
+            obj.hide_viewport = False
+        layer.update()
+        yield
+    finally:
+        for obj in disabled:
+            obj.hide_viewport = True
+        for obj in outside:
+            top.objects.unlink(obj)
+        layer.update()

@@ -1,0 +1,91 @@
+"""Shapes as they are kept in a .blend: custom properties on a hierarchy of objects."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..errors import ShapewrightError
+
+PREFIX = "shapewright_"
+SHAPE, PART = PREFIX + "shape", PREFIX + "part"
+PATH, LABEL, LOCKED = PREFIX + "path", PREFIX + "label", PREFIX + "locked"
+VARIANTS, VARIANT, UNCHANGED = PREFIX + "variants", PREFIX + "variant", PREFIX + "unchanged"
+Children = dict[Object, list[Object]]
+
+
+def root_of(obj: Object | None) -> Object | None:
+    """The root of the shape that this object is a part of. The user's own objects may lie between them."""
+    if obj is None or PART not in obj:
+        return None
+    while obj is not None and SHAPE not in obj:
+        obj = obj.parent
+    return obj
+
+
+def require_root(obj: Object | None) -> Object:
+    """`root_of`, or a message."""
+    if (root := root_of(obj)) is None:
+        raise ShapewrightError("Select a part of a generated shape first.")
+    return root
+
+
+def roots_of(objects: Iterable[Object]) -> list[Object]:
+    """The shapes that these objects are parts of, each once."""
+    return list(dict.fromkeys(root for obj in objects if (root := root_of(obj))))
+
+
+def find(session_uid: int) -> Object:
+    """An object held across a job may have been undone or deleted since."""
+    for obj in bpy.data.objects:
+        if obj.session_uid == session_uid:
+            return obj
+    raise ShapewrightError("The object was deleted while the worker ran. The scene is unchanged.")
+
+
+def children_by_parent() -> Children:
+    """`Object.children` scans the whole file on every use; this scans it once."""
+    children = defaultdict(list)
+    for obj in bpy.data.objects:
+        children[obj.parent].append(obj)
+    return children
+
+
+def world(obj: Object | None) -> np.ndarray:
+    """Return the object's world matrix. Blender's own is out of date while it is disabled or excluded."""
+    if obj is None:
+        return np.eye(4)
+    if obj.constraints or obj.rigid_body or (obj.parent and obj.parent_type != "OBJECT"):
+        return np.array(obj.matrix_world)
+    above = world(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
+    return above @ np.array(obj.matrix_basis)
+
+
+def in_metres(matrix: np.ndarray) -> np.ndarray:
+    """Turn a matrix that ends in the scene's units into one that ends in metres."""
+    return np.diag([*[bpy.context.scene.unit_settings.scale_length] * 3, 1]) @ matrix
+
+
+def load(obj: Object, key: str) -> dict[str, Any]:
+    """A property that holds a JSON object."""
+    try:
+        return dict(json.loads(obj[key]))
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise ShapewrightError(f"The property {key} of {obj.name} is missing or damaged.") from error
+
+
+def store_shape(root: Object, shape: dict[str, Any]) -> None:
+    """Keep the shape's provenance on its root."""
+    root[SHAPE] = json.dumps({key: shape[key] for key in shape if key not in ("parts", "meshes", "scores")})
+    store_values(root, {key: shape[key] for key in ("category", "generator", "seed")})
+    root[UNCHANGED] = shape["provenance"].get("changed") is False
+
+
+def store_values(obj: Object, values: dict[str, Any]) -> None:
+    """One custom property each, such as `shapewright_stands`."""
+    for name, value in values.items():
+        obj[PREFIX + name] = value

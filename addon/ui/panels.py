@@ -1,0 +1,242 @@
+"""The side panel."""
+
+import bpy
+from bpy.types import Context, Object, UILayout
+
+from .. import preferences
+from ..install import environment
+from ..jobs import place_shapes, runner
+from ..scene import scores, storage, verdicts
+from . import device_panel, properties
+from .widgets import InSidebar, paragraph, progress_bar
+
+
+class _WhenReady(InSidebar):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return environment.find_python() is not None
+
+
+def _button(
+    layout: UILayout, context: Context, operator: str, options: type, icon: str
+) -> bpy.types.OperatorProperties:
+    """A large button that carries the panel's settings."""
+    row = layout.row()
+    row.scale_y = 1.4
+    button, chosen = row.operator(operator, icon=icon), context.scene.shapewright
+    for name, value in properties.values(chosen, options).items():
+        setattr(button, name, value)
+    if hasattr(button, "seed"):
+        button.seed = chosen.seed
+    return button
+
+
+class Main(InSidebar, bpy.types.Panel):
+    """Set-up, progress and Generate."""
+
+    bl_idname = "SHAPEWRIGHT_PT_main"
+    bl_label = "Shapewright"
+
+    def draw(self, context: Context) -> None:
+        """Progress takes the button's place, so that nothing moves under the pointer."""
+        layout, chosen = self.layout, context.scene.shapewright
+        ready = environment.find_python() is not None
+        if ready:
+            layout.row().prop(chosen, "generator", expand=True)
+            layout.prop(chosen, "category", text="")
+            layout.prop(chosen, "prompt", text="", icon="TEXT", placeholder="Describe it")
+            layout.template_ID(chosen, "picture", open="image.open", text="Picture")
+            row = layout.row(align=True)
+            row.prop(chosen, "seed")
+            row.prop(chosen, "count")
+        else:
+            paragraph(layout, context, device_panel.set_up_notice())
+        if runner.ActiveJob.work:
+            progress_bar(layout, runner.ActiveJob.work)
+        elif ready:
+            button = _button(layout, context, "shapewright.generate", properties.GenerateOptions, "ADD")
+            button.category, button.image = chosen.category, chosen.picture.name if chosen.picture else ""
+            prompted = chosen.prompt or chosen.picture or chosen.part_prompt
+            if prompted and not (runner.WORKER.has_encoder or environment.has_encoder()):
+                layout.operator(
+                    "shapewright.get_encoder",
+                    text=f"Get Prompt Encoder ({environment.ENCODER_DOWNLOAD})",
+                    icon="IMPORT",
+                )
+        else:
+            layout.operator("shapewright.set_up", icon="IMPORT")
+        if place_shapes.is_candidate(storage.root_of(context.view_layer.objects.active)):
+            layout.operator("shapewright.keep_selected", icon="TRASH")
+
+
+class Options(_WhenReady, bpy.types.Panel):
+    """The other options of Generate."""
+
+    bl_idname = "SHAPEWRIGHT_PT_options"
+    bl_parent_id = Main.bl_idname
+    bl_label = "Options"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Only what applies to the chosen generator."""
+        layout, chosen = self.layout, context.scene.shapewright
+        column = layout.column(align=True)
+        for index, name in enumerate(("Width", "Depth", "Height")):
+            column.prop(chosen, "size", index=index, text=f"{name} (m)")
+        if chosen.generator != "surface":
+            layout.row().prop(chosen, "look", expand=True)
+            layout.prop(chosen, "detail")
+        layout.prop(chosen, "faces")
+        if chosen.generator != "parts":
+            layout.prop(chosen, "cells")
+        layout.prop(chosen, "prompt_strength")
+        layout.row().prop(chosen, "prior", expand=True)
+        layout.prop(chosen, "raw")
+
+
+class Parts(_WhenReady, bpy.types.Panel):
+    """Resampling, for the active part."""
+
+    bl_idname = "SHAPEWRIGHT_PT_parts"
+    bl_label = "Parts"
+
+    def draw(self, context: Context) -> None:
+        """The path down to the active part is a row of buttons."""
+        layout, chosen, active = self.layout, context.scene.shapewright, context.view_layer.objects.active
+        root = storage.root_of(active)
+        if root is None or root.get("shapewright_generator") != "parts":
+            paragraph(layout, context, "Select a part of a shape from the Parts generator to roll it again.")
+            return
+        chain = [active]
+        while chain[-1] != root:
+            chain.append(chain[-1].parent)
+        row = layout.row(align=True)
+        for levels, obj in reversed(list(enumerate(chain))):
+            text = str(obj.get(storage.LABEL, "")).replace("_", " ")
+            row.operator("shapewright.select_above", text=text, depress=levels == 0).levels = levels
+        locked = bool(active.get(storage.LOCKED))
+        row.operator(
+            "shapewright.lock", text="", icon="LOCKED" if locked else "UNLOCKED", depress=locked
+        ).locked = not locked
+        column = layout.column(align=True)
+        column.prop(chosen, "strength")
+        row = column.row(align=True)
+        row.prop(chosen, "variants")
+        row.prop(chosen, "shape_only", toggle=True)
+        layout.prop(chosen, "replace_edited")
+        layout.prop(chosen, "part_prompt", text="", icon="TEXT", placeholder="Describe the part")
+        _button(
+            layout, context, "shapewright.resample", properties.ResampleOptions, "FILE_REFRESH"
+        ).prompt = chosen.part_prompt
+        if root.get(storage.UNCHANGED):
+            paragraph(layout, context, "The model found no other sound version of that part. Try its group.")
+        if storage.VARIANT in root:
+            _variants(layout, root)
+
+
+def _variants(layout: UILayout, root: Object) -> None:
+    index, count = root[storage.VARIANT]
+    row = layout.row(align=True)
+    row.operator("shapewright.show_variant", text="", icon="TRIA_LEFT").index = index - 1
+    row.operator("shapewright.keep_variant", text=f"Keep {index + 1} of {count}")
+    row.operator("shapewright.show_variant", text="", icon="TRIA_RIGHT").index = index + 1
+
+
+class Variations(_WhenReady, bpy.types.Panel):
+    """Vary one shape, or blend two."""
+
+    bl_idname = "SHAPEWRIGHT_PT_variations"
+    bl_label = "Variations"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Whichever the selection allows."""
+        layout, chosen = self.layout, context.scene.shapewright
+        if len(storage.roots_of(context.selected_objects)) == 2:
+            layout.prop(chosen, "share")
+            _button(layout, context, "shapewright.blend", properties.BlendOptions, "ARROW_LEFTRIGHT")
+            return
+        layout.prop(chosen, "variation")
+        button = layout.operator("shapewright.vary", icon="DUPLICATE")
+        button.seed, button.count, button.strength = chosen.seed, chosen.count, chosen.variation
+        paragraph(layout, context, "Select two shapes to blend them.")
+
+
+class Scores(_WhenReady, bpy.types.Panel):
+    """The selection's scores."""
+
+    bl_idname = "SHAPEWRIGHT_PT_scores"
+    bl_label = "Check"
+
+    def draw(self, context: Context) -> None:
+        """Under the button that renews them."""
+        layout = self.layout
+        _button(layout, context, "shapewright.check", properties.CheckOptions, "PHYSICS")
+        score_owner = scores.score_owner_of(context.view_layer.objects.active)
+        if score_owner is not None and "shapewright_pieces" in score_owner:
+            _verdicts(layout, context, score_owner)
+
+
+class CheckOptions(_WhenReady, bpy.types.Panel):
+    """The options of Check."""
+
+    bl_idname = "SHAPEWRIGHT_PT_check_options"
+    bl_parent_id = Scores.bl_idname
+    bl_label = "Material and Load"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """One row each."""
+        for name in ("material", "load", "accurate", "show_overlay"):
+            self.layout.prop(context.scene.shapewright, name)
+
+
+class Use(_WhenReady, bpy.types.Panel):
+    """What to do with a finished shape."""
+
+    bl_idname = "SHAPEWRIGHT_PT_use"
+    bl_label = "Use"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Dimmed until a shape is active."""
+        column = self.layout.column(align=True)
+        column.active = storage.root_of(context.view_layer.objects.active) is not None
+        for name, icon in (
+            ("fit", "FULLSCREEN_ENTER"),
+            ("mark_asset", "ASSET_MANAGER"),
+            ("export", "EXPORT"),
+        ):
+            column.operator(f"shapewright.{name}", icon=icon)
+
+
+class Notes(_WhenReady, bpy.types.Panel):
+    """The device and the model pack's terms."""
+
+    bl_idname = "SHAPEWRIGHT_PT_notes"
+    bl_label = "Model"
+
+    def draw(self, context: Context) -> None:
+        """Under the pack's folder."""
+        self.layout.prop(preferences.current(), "pack", text="", placeholder="Bundled pack")
+        notes = self.layout.column()
+        notes.active = False
+        paragraph(notes, context, preferences.pack_index()["terms"])
+
+
+def _verdicts(layout: UILayout, context: Context, score_owner: Object) -> None:
+    if score_owner.get(scores.STALE):
+        layout.label(text="Edited; check again", icon="FILE_REFRESH")
+    column = layout.column(align=True)
+    column.active = not score_owner.get(scores.STALE)
+    for text, icon in verdicts.lines(score_owner):
+        column.label(text=text, icon=icon)
+    if "shapewright_weakest" in score_owner:
+        row = layout.row(align=True)
+        for kind in ("weakest", "loose")[: score_owner["shapewright_pieces"]]:
+            row.operator("shapewright.select_culprit", text=f"Select {kind.title()}").kind = kind
+    if score_owner.get("shapewright_generator") == "parts":
+        _button(layout, context, "shapewright.fix", properties.CheckOptions, "MODIFIER")
+
+
+CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Notes, device_panel.Device)

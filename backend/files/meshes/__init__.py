@@ -1,0 +1,1 @@
+"""Reading users' mesh files, and finding their up axis and unit."""

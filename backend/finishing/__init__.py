@@ -1,0 +1,1 @@
+"""What is added to a sampled shape to make it look like furniture."""

@@ -1,0 +1,1 @@
+"""The layers that several networks share, and the files that hold their weights."""

@@ -1,0 +1,1 @@
+"""From predicted boxes to joined, shaped and meshed parts."""

@@ -1,0 +1,1 @@
+"""The part generator's networks, and the tensors that they read."""

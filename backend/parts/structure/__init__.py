@@ -1,0 +1,1 @@
+"""Symmetry and adjacency among the parts of a tree."""

@@ -1,0 +1,90 @@
+"""Which draws are good enough to hand over."""
+
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from ..parts.assembly import rules
+from ..shape import Shape
+from .scoring import Scorer
+
+MAX_DRAWS = 16
+STEADY_DEGREES = 4.0
+"""A shape that tips at less than this stands only in theory."""
+_WELL_MADE = 0.5
+_LEAST_GAIN = 1.04
+"""A smaller gain in strength could be the analysis's noise."""
+
+
+class Violations(NamedTuple):
+    """What is wrong with a scored shape, worst first. All are zero for a good one."""
+
+    loose_pieces: float = 0
+    degrees_short: float = 0
+    faces_over: float = 0
+    odd_top_level: float = 0
+    unchanged: float = 0
+    traits_missed: float = 0
+    workmanship: float = 0
+    """For parts, their flaws; for a surface, how far its geometric score falls short."""
+
+    @classmethod
+    def of(cls, shape: Shape, scorer: Scorer) -> "Violations":
+        """Measure a shape against the rules of its category in the scorer's pack."""
+        category, is_tree = scorer.pack.category(shape.category), shape.generator == "parts"
+        budget = shape.provenance.get("faces", 0) if is_tree else 0
+        return cls(
+            shape.scores["pieces"] - 1,
+            max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0) * category.stands,
+            budget and max(shape.root.triangle_count() - budget, 0),
+            is_tree and shape.root.top_level() not in category.top_levels,
+            shape.provenance.get("changed") is False,
+            len(shape.provenance.get("traits_missed", ())),
+            rules.count(shape.root, category) if shape.root.children else _geometric_shortfall(shape, scorer),
+        )
+
+    def less_sound_than(self, other: "Violations") -> bool:
+        """Return whether it is in more pieces than the other, or further from standing steadily."""
+        return self.loose_pieces > other.loose_pieces or self.degrees_short > other.degrees_short
+
+
+def _geometric_shortfall(shape: Shape, scorer: Scorer) -> float:
+    """The geometric score means little for a category that its network never saw."""
+    if "geometric" not in shape.scores or shape.category not in scorer.checker.surfels.config.categories:
+        return 0
+    return max(_WELL_MADE - shape.scores["geometric"], 0)
+
+
+def rejection_sample(
+    attempt: Callable[[int], Shape], scorer: Scorer, raw: bool, allowed: Violations | None = None
+) -> Shape:
+    """The first attempt with no more faults than allowed, or else the least faulty. Raw is not judged."""
+    if raw:
+        shape = attempt(0)
+        shape.provenance["draws"] = 1
+        return shape
+    tried = []
+    for number in range(MAX_DRAWS):
+        shape = attempt(number)
+        tried.append(
+            (np.subtract(Violations.of(shape, scorer), allowed or Violations()).clip(0).tolist(), shape)
+        )
+        if not any(tried[-1][0]):
+            break
+    best = min(tried, key=lambda pair: pair[0])[1]
+    best.provenance["draws"] = len(tried)
+    return best
+
+
+def seeded_generator(seed: int, purpose: str) -> torch.Generator:
+    """The source of all of a request's draws."""
+    return torch.Generator().manual_seed(zlib.crc32(f"{purpose} {seed}".encode()))
+
+
+def is_stronger(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    """Whether the scores show fewer pieces, or clearly less stress."""
+    now, before = (scores["physical"] / (1.001 - scores["physical"]) for scores in (new, old))
+    return new["pieces"] < old["pieces"] or now > _LEAST_GAIN * before

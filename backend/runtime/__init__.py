@@ -1,0 +1,1 @@
+"""Devices, threads, processes and batching. Nothing here knows about shapes."""

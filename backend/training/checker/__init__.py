@@ -1,0 +1,1 @@
+"""The data and losses of the checker's networks and of the score estimators."""

@@ -1,0 +1,85 @@
+"""What the stages of one training run share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..errors import ShapewrightError
+from ..prompts.attributes import AttributeSet
+from ..surface.autoencoder import Autoencoder
+from ..surface.denoiser import Denoiser
+from ..vocabulary import Vocabulary
+from .common.recipes import RECIPES, Recipe, Stage
+from .common.regularizing import Prior, to_fine_tune
+from .common.warm_start import N, new_network
+from .parts.prepare_attributes import prepare_attributes
+from .surface.augment import SolidBank
+from .surface.tasks import ExamplesByHalves, encode_solids
+from .workspace import Workspace
+
+
+@dataclass
+class RunContext:
+    """What the stages of a run work with. The pack holds the networks of the stages before."""
+
+    recipe: Recipe
+    work: Workspace
+    pack: Path
+    device: torch.device
+    vocabulary: Vocabulary
+    start: Path | None = None
+    """A pack whose networks to start from."""
+
+    @cached_property
+    def attributes(self) -> AttributeSet:
+        """The attributes that the networks are conditioned on."""
+        return AttributeSet(self.vocabulary)
+
+    @cached_property
+    def bank(self) -> SolidBank:
+        """The solids, on the device."""
+        return SolidBank(self.work.solids, self.device)
+
+    @cached_property
+    def tree_attribute_vectors(self) -> torch.Tensor:
+        """For each cached tree."""
+        return torch.from_numpy(
+            self.work.table("tree_attributes", lambda: prepare_attributes(self.work.trees, self.attributes))[
+                "attribute_vector"
+            ]
+        )
+
+    @cached_property
+    def autoencoder(self) -> Autoencoder:
+        """The surface generator's."""
+        return Autoencoder.load(self.pack, self.device)
+
+    @cached_property
+    def latents(self) -> tuple[ExamplesByHalves, ExamplesByHalves]:
+        """The denoiser's training and test data."""
+        wanted = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
+        copies = max(round(wanted / int((~self.bank.test).sum())), 1)
+        return encode_solids(self.autoencoder, self.bank, self.attributes, copies, False), encode_solids(
+            self.autoencoder, self.bank, self.attributes, 2, True
+        )
+
+    def new(self, kind: type[N], stage: Stage, **config: Any) -> N:
+        """A network to train, on the device."""
+        return new_network(kind, self.start, **config | stage.config).to(self.device)
+
+    def pretrained(self, kind: type[Prior], stage: Stage) -> Prior:
+        """A denoiser as it was before any fine-tuning, which is kept since the control replaces it."""
+        if not kind.path(self.work.folder, "pretrained").exists():
+            kind.load(self.pack).save(self.work.folder, "pretrained")
+        network = kind.load(self.work.folder, self.device, "pretrained")
+        if (
+            network.config.categories
+            != (self.work.solids if kind is Denoiser else self.work.trees).categories
+        ):
+            raise ShapewrightError(
+                f"{self.pack} was trained on other categories than {self.work.folder} holds."
+            )
+        return to_fine_tune(network, stage.config)

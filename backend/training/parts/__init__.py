@@ -1,0 +1,1 @@
+"""The part generator's data and losses."""

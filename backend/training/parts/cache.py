@@ -1,0 +1,87 @@
+"""The part generator's training data: folded trees, and the lofts of real parts."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from ...geometry.loft import Loft
+from ...geometry.mesh import Mesh
+from ...parts.model.node_table import NodeTable
+from ...runtime.atomic import write_atomically
+from ...shape import Part
+
+_NARROW = {torch.int64: torch.int32, torch.float32: torch.float16}
+
+
+@dataclass
+class TreeCache:
+    """Trees of every part category, under one list of labels."""
+
+    categories: list[str]
+    labels: list[str]
+    report: dict[str, Any]
+    """What preparation kept and measured."""
+    category: Tensor
+    test: Tensor
+    nodes: NodeTable
+    lofts: dict[str, Tensor]
+    """One row per real part: category, label, place, style, code and test."""
+
+    def top_levels(self) -> dict[str, list[str]]:
+        """By category, the sets of top-level labels that a training tree has; three, if there are many."""
+        tops = self.nodes.select((self.nodes.depth == 1) & ~self.test[self.nodes.tree])
+        labels: dict[int, list[str]] = defaultdict(list)
+        for tree, label, copies in zip(
+            tops.tree.tolist(), tops.label.tolist(), tops.counts.prod(1).tolist(), strict=True
+        ):
+            labels[tree] += [self.labels[label]] * copies
+        seen = Counter(
+            (self.categories[self.category[tree]], " ".join(sorted(names))) for tree, names in labels.items()
+        )
+        return {
+            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= least]
+            for index, name in enumerate(self.categories)
+            for least in [3 if (self.category == index).sum() > 100 else 1]
+        }
+
+    def save(self, path: Path) -> None:
+        """Write the cache as safetensors."""
+        tensors = {"category": self.category, "test": self.test}
+        tensors |= {
+            f"nodes/{name}": column.to(_NARROW.get(column.dtype, column.dtype))
+            for name, column in self.nodes.tensors().items()
+        }
+        tensors |= {f"lofts/{name}": column for name, column in self.lofts.items()}
+        header = {"categories": self.categories, "labels": self.labels, "report": self.report}
+        write_atomically(path, save(tensors, {"header": json.dumps(header)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "TreeCache":
+        """Read what `save` wrote."""
+        tables: dict[str, dict[str, Any]] = {"": {}, "nodes": {}, "lofts": {}}
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["header"])
+            for key in file.keys():  # noqa: SIM118
+                table, _, name = key.rpartition("/")
+                tables[table][name] = file.get_tensor(key)
+        wide = {narrow: wide for wide, narrow in _NARROW.items()}
+        nodes = {
+            name: column.to(wide.get(column.dtype, column.dtype)) for name, column in tables["nodes"].items()
+        }
+        return cls(**header, **tables[""], nodes=NodeTable(**nodes), lofts=tables["lofts"])
+
+
+_CUBE = Loft().mesh(np.ones(3))
+
+
+def boxes(root: Part) -> list[Mesh]:
+    """A tree's leaves as the boxes that were laid out for them, which is all that real trees have."""
+    return [_CUBE.transformed(leaf.slot_box.frame * [*leaf.slot_box.size, 1]) for leaf in root.leaves()]

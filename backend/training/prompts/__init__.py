@@ -1,0 +1,1 @@
+"""The prompt head's data and loss."""

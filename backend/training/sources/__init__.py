@@ -1,0 +1,1 @@
+"""Reading each data set into meshes and labelled trees."""

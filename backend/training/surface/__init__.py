@@ -1,0 +1,1 @@
+"""The surface generator's data and losses."""
