@@ -120,7 +120,7 @@ def _block(setting: tuple[Path, str, int], requests: list[Generate], folder: Pat
             len(leaves),
             labels,
         )
-        rows.append((f"{folder.name}/{path.name}", *described, *(shape.scores[name] for name in _SCORES)))
+        rows.append((f"{folder.name}/{path.name}", *described, *(shape.scores.get(name) for name in _SCORES)))
         pictures.append((str(shape.seed), shape.root.placed_meshes()))
     sheet = io.BytesIO()
     contact_sheet(pictures, pixels=140).save(sheet, "JPEG", quality=85)

@@ -19,6 +19,7 @@ from .pipeline.rejection import MAX_DRAWS, is_stronger
 from .pipeline.scoring import Scorer
 from .pipeline.surface import SurfacePipeline, VariationSource
 from .prompts.parser import EncodedPrompt, PromptParser
+from .records import Scores
 from .requests import MAX_SEED, Check, Generate, Resample
 from .runtime import devices
 from .runtime.batching import run_batched
@@ -175,7 +176,7 @@ class Engine:
         shape.provenance["blend"] = first.seed, second.seed, share
         return shape
 
-    def check(self, meshes: Sequence[Mesh], material: str = Check.material, **options: Any) -> dict[str, Any]:
+    def check(self, meshes: Sequence[Mesh], material: str = Check.material, **options: Any) -> Scores:
         """The scores of any meshes, in metres with Z up. The options are those of `Check`."""
         return self.checker.check(meshes, Check(material, **options)).scores
 

@@ -1,10 +1,33 @@
-"""What a shape records of how it was made. docs/reference/files.md describes the keys."""
+"""What a shape records: its scores, and how it was made. These keys are stored in files."""
 
 from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
 from .materials.library import Colour
+
+
+class Scores(TypedDict, total=False):
+    """The checker's verdict. docs/reference/checks.md defines each score."""
+
+    pieces: Annotated[int, Meta(ge=0, lt=2**31)]
+    stands: bool
+    tip_angle_deg: float
+    tip_force_n: float
+    mass_kg: float
+    first_frequency_hz: float | None
+    physical: float
+    geometric: float
+    quality: float
+    estimated: bool
+    load_kg: float
+    deflection_mm: float
+    safety_factor: float
+    settled_deg: float
+    floor: str
+    weakest: str
+    weakest_part: str
+    weakest_at: list[float]
 
 
 class MaterialRule(TypedDict, total=False):

@@ -14,7 +14,7 @@ from .geometry.loft import Loft
 from .geometry.mesh import Mesh
 from .geometry.obb import OrientedBoxes
 from .materials.library import PLAIN, PartMaterial
-from .records import Provenance
+from .records import Provenance, Scores
 
 STYLE = 3
 """A style's numbers: how round the rods are, how round the other parts, and how far all are from boxes."""
@@ -143,7 +143,7 @@ class Shape:
     provenance: Provenance = field(default_factory=Provenance)
     style: list[float] | None = None
     """What the shapes of a part tree's leaves have in common. None in box mode."""
-    scores: dict[str, Any] = field(default_factory=dict)
+    scores: Scores = field(default_factory=Scores)
 
     @property
     def name(self) -> str:

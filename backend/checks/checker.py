@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from ..geometry.floor import without_floor
 from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.voxels import solidify
 from ..pack import Pack
+from ..records import Scores
 from ..requests import Check
 from ..runtime.batching import batched
 from ..runtime.threads import one_blas_thread
@@ -35,7 +35,7 @@ _OWNER_POINTS = 30_000
 class Report:
     """The scores, and where on the shape they come from. Places are in metres, as the meshes came."""
 
-    scores: dict[str, Any]
+    scores: Scores
     weakest: int
     """The index of the mesh with the weakest spot."""
     loose: list[int]

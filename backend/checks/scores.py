@@ -1,15 +1,14 @@
 """The scores that need no network and no elasticity, and how the others combine."""
 
-from typing import Any
-
 from ..materials.library import Material
+from ..records import Scores
 from .body import Body
 from .stance import Stance
 
 GRAVITY = 9.81
 
 
-def standing(body: Body, stance: Stance, material: Material) -> dict[str, Any]:
+def standing(body: Body, stance: Stance, material: Material) -> Scores:
     """Pieces, stance and mass, as one solid of one material."""
     mass = body.volume * body.length**3 * material.density
     return {
@@ -23,7 +22,7 @@ def standing(body: Body, stance: Stance, material: Material) -> dict[str, Any]:
     }
 
 
-def combined(physical: float, geometric: float, pieces: int) -> dict[str, float]:
+def combined(physical: float, geometric: float, pieces: int) -> Scores:
     """The three scores from 0 to 1. What is in pieces bears no load."""
     physical *= pieces == 1
     return {

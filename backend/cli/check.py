@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,6 +10,7 @@ from typer import Argument, Option
 from ..errors import ShapewrightError
 from ..materials.library import MATERIALS
 from ..pack import Pack
+from ..records import Scores
 from ..requests import Check
 from .options import Device, PackFolder, Unit, Up
 
@@ -51,16 +52,16 @@ def check(
             else:
                 source = reading.read(path, up, unit)
             names, meshes = zip(*source.named, strict=True)
-            result = checker.check(meshes, request).named(names).scores
-            result |= {"up": source.up, "unit": source.unit}
-            words = f"{verdict(result)}; {source.read_as}"
+            scores = checker.check(meshes, request).named(names).scores
+            result = {**scores, "up": source.up, "unit": source.unit}
+            words = f"{verdict(scores)}; {source.read_as}"
         except (ShapewrightError, OSError) as error:
             result, words, failed = {"error": str(error)}, str(error), True
         print(json.dumps({"file": file} | result) if as_json else f"{file}: {words}", flush=True)
     raise typer.Exit(failed)
 
 
-def verdict(scores: dict[str, Any]) -> str:
+def verdict(scores: Scores) -> str:
     """Return the scores as one line."""
     pieces = "one piece" if scores["pieces"] == 1 else f"{scores['pieces']} pieces"
     stance = f"stands, tips at {scores['tip_angle_deg']:.0f} degrees" if scores["stands"] else "falls over"

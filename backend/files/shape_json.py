@@ -15,7 +15,7 @@ from ..geometry.component import KINDS, Component
 from ..geometry.mesh import Mesh
 from ..materials.library import PLAIN, PartMaterial
 from ..pack import RESEARCH, Pack
-from ..records import Provenance
+from ..records import Provenance, Scores
 from ..requests import DETAILS, MAX_SEED
 from ..shape import STYLE, Joint, Part, Shape
 
@@ -103,10 +103,8 @@ def from_json(record: Any, source: str) -> Shape:
         provenance = msgspec.convert(record["provenance"], Provenance)
         require_within(f"detail in {source}", provenance.get("detail", 1), DETAILS)
         require_within(f"seed in {source}", record["seed"], (0, MAX_SEED))
-        if record["generator"] not in ("parts", "surface") or not all(
-            map(_is_score, record["scores"].items())
-        ):
-            raise ValueError("its generator or its scores are damaged")
+        if record["generator"] not in ("parts", "surface"):
+            raise ValueError("its generator is unknown")
         _migrate(record, root, provenance)
         root.find_contacts()
         style = None if record["style"] is None else _numbers(record["style"], STYLE).tolist()
@@ -117,7 +115,7 @@ def from_json(record: Any, source: str) -> Shape:
             root,
             provenance,
             style,
-            dict(record["scores"]),
+            msgspec.convert(record["scores"], Scores),
         )
     except KeyError as error:
         raise ShapewrightError(f"{source} is not a Shapewright shape: it lacks {error}.") from error
@@ -175,18 +173,6 @@ def _component(record: dict[str, Any]) -> Component:
     if kind not in KINDS:
         raise ValueError(f"{record['path']} is of the unknown kind {kind!r}")
     return KINDS[kind].from_code(_numbers(record["code"], len(KINDS[kind]().code)))
-
-
-def _is_score(entry: tuple[str, Any]) -> bool:
-    """Each becomes a property in Blender."""
-    name, value = entry
-    numbers = value if isinstance(value, list) else [] if value is None or isinstance(value, str) else [value]
-    reserved = name in ("shape", "part", "path", "label", "body", "variant", "variants")
-    return (
-        len(name) < 40
-        and not reserved
-        and all(isinstance(each, float) or abs(each) < 2**31 for each in numbers)
-    )
 
 
 def _box(record: dict[str, Any], key: str) -> Box:

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ..parts.assembly import rules
+from ..records import Scores
 from ..shape import Shape
 from .scoring import Scorer
 
@@ -84,7 +85,7 @@ def seeded_generator(seed: int, purpose: str) -> torch.Generator:
     return torch.Generator().manual_seed(zlib.crc32(f"{purpose} {seed}".encode()))
 
 
-def is_stronger(new: dict[str, Any], old: dict[str, Any]) -> bool:
+def is_stronger(new: Scores, old: Scores) -> bool:
     """Whether the scores show fewer pieces, or clearly less stress."""
     now, before = (scores["physical"] / (1.001 - scores["physical"]) for scores in (new, old))
     return new["pieces"] < old["pieces"] or now > _LEAST_GAIN * before

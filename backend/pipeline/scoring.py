@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,13 +17,13 @@ from ..pack import Pack
 from ..parts.model.leaf_tokens import leaf_tokens
 from ..prompts.conditioning import PromptCondition
 from ..prompts.parser import EncodedPrompt
-from ..records import Provenance
+from ..records import Provenance, Scores
 from ..requests import Check
 from ..runtime.batching import batched
 from ..shape import Shape
 
 
-def standing_scores(meshes: Sequence[Mesh]) -> dict[str, Any]:
+def standing_scores(meshes: Sequence[Mesh]) -> Scores:
     """The scores that are quick to find exactly."""
     body = Body.of(meshes)
     return scores.standing(body, Stance.of(body.surface, body.centre), MATERIALS[Check.material])
@@ -86,9 +85,7 @@ class Scorer:
             size = torch.from_numpy(shape.root.slot_box.size[None]).float()
             physical, estimate = _estimate(estimators, tokens, size)[0].tolist()
             geometric = estimate if geometric is None else geometric
-        shape.scores |= {
-            "first_frequency_hz": None,
-            **scores.combined(physical, geometric, shape.scores["pieces"]),
-        }
+        shape.scores["first_frequency_hz"] = None
+        shape.scores |= scores.combined(physical, geometric, shape.scores["pieces"])
         shape.scores["estimated"] = estimators is not None
         return shape
