@@ -1,0 +1,1 @@
+"""Components, each of which turns a box and a short code into an exact mesh."""
