@@ -1,6 +1,6 @@
 """Shaped boards: tops, saddle seats, splats, crest rails, trestle ends and glass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -42,9 +42,11 @@ class Board(Coded):
     """Moves the holes toward the -y or the +y edge."""
 
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
-        own = own_size(size, self.axis)
+        own = own_size(size, self.axis).astype(float)
         half, least = own[:2] / 2, float(own[:2].min()) / 2
         thickness = own[2] if self.bend == "none" else min(self.thickness, own[2])
+        if self.bend != "none":  # A deeper bend is this one stretched.
+            own[2] = min(own[2], thickness + 0.6 * own["xy".index(self.bend)])
         insets, levels = self._edge(thickness, least, detail)
         inset = insets[-1]
         corner = min(max(self.corner, 1.3 * insets.max()), 0.96 * least)
@@ -53,7 +55,7 @@ class Board(Coded):
             radii = np.minimum(radii, 0.5 * half)
         core = half - radii
 
-        steps = max(1, round(outlines.quarter_count(float(radii.max()), 0.8 * detail) / 2))
+        steps = max(1, round(outlines.quarter_count(float(radii.max()), 0.7 * detail) / 2))
         lines, holes = self._lines(core, half, detail)
         xs, ys = (outlines.ticks(each / radius, 1, steps) for each, radius in zip(lines, radii, strict=True))
         square = outlines.lattice(xs, ys)
@@ -76,14 +78,28 @@ class Board(Coded):
             walls.append(_slot(plan, under, index.ravel()[border(*index.shape)][::-1], thickness))
 
         top, bottom = stacked(plan, np.full(len(plan), thickness)), stacked(under, np.zeros(len(plan)))
-        for points in (top, bottom, *(rings for _, rings in walls)):
-            self._shape(points, own, thickness)
         plane = own[2] - thickness < 1e-4
         flat, chamfers = (plane and not self.scoop, plane), self.edge != "round" or bool(holes)
-        mesh = slab(
-            top, bottom, walls, top[..., :2], solid=solid if holes else None, flat=flat, chamfers=chamfers
+
+        def built() -> Mesh:
+            return slab(
+                top, bottom, walls, top[..., :2], solid=solid if holes else None, flat=flat, chamfers=chamfers
+            )
+
+        facing = (
+            built().area_vectors[:, 2] if any(self.arches) or min(self.widths) < max(self.widths) else None
         )
+        for points in (top, bottom, *(rings for _, rings in walls)):
+            self._shape(points, own, thickness)
+        mesh = built()
+        if facing is not None and (mesh.area_vectors[:, 2] * facing < -1e-24).any():
+            return self._plainer().mesh(size, detail)  # The outline has folded some faces over.
         return fitted(mesh, size, self.axis)
+
+    def _plainer(self) -> "Board":
+        """Return the board with its outline a step nearer to a rectangle."""
+        arches = tuple(arch - min(max(arch, -0.1), 0.1) for arch in self.arches)
+        return replace(self, arches=arches, widths=tuple(width + 0.15 for width in self.widths))
 
     def _edge(self, thickness: float, least: float, detail: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the edge's profile from the underside to the face, as insets and heights."""
@@ -107,7 +123,7 @@ class Board(Coded):
         for curved, each, full in zip(shaped, core, half, strict=True):
             if curved or self.scoop:
                 lines.append(
-                    np.linspace(-each, each, 1 + 2 * round(max(1, 6 * detail * (each / full) ** 0.5)))
+                    np.linspace(-each, each, 1 + 2 * round(max(1, 5 * detail * (each / full) ** 0.5)))
                 )
             else:  # A line beside each corner keeps its shading off the straight edge.
                 lines.append(each * np.array([-1, -0.98, 0.98, 1] if each > 0.2 * full else [-1, 1]))

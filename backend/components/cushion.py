@@ -149,10 +149,10 @@ def _band(height: float, cord: float, swell: float) -> tuple[np.ndarray, np.ndar
 
 
 PRESETS = {
-    "seat": Cushion(crown=0.32, piping=0.004, edge=0.016),
-    "soft seat": Cushion(crown=0.3, edge=0.04, corner=0.06),
+    "seat": Cushion(crown=0.25, underside=0.15, piping=0.004, edge=0.016),
+    "soft seat": Cushion(crown=0.25, underside=0.15, edge=0.04, corner=0.06),
     "seat pad": Cushion(crown=0.4, underside=0, edge=0.016),
-    "back": Cushion(axis=1, crown=0.55, edge=0.03, corner=0.05, taper=0.3, pinch=0.02),
+    "back": Cushion(axis=1, crown=0.45, underside=0.2, edge=0.03, corner=0.05, taper=0.3, pinch=0.02),
     "buttoned back": Cushion(axis=1, crown=0.3, underside=0, columns=3, rows=2, tuft=0.028),
     "channelled back": Cushion(axis=1, crown=0.15, underside=0, columns=6, tuft=0.022),
     "arm": Cushion(axis=1, crown=0.02, underside=1, corner=0.05, edge=0.02, piping=0.004),

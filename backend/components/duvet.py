@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
 from . import outlines
-from .coded import Coded, ranged
+from .coded import Coded, choice, ranged
 from .surfaces import fitted, hemmed, stacked
 
 
@@ -18,6 +18,8 @@ class Duvet(Coded):
 
     KIND: ClassVar[str] = "duvet"
 
+    foot: str = choice("hanging", "short")
+    """A short duvet stops at the foot of the mattress, clear of a footboard."""
     thickness: float = ranged(0.04, 0.006, 0.07)
     folds: float = ranged(0.05, 0, 0.08)
     """How far the hem swings out."""
@@ -34,7 +36,7 @@ class Duvet(Coded):
         above = self.thickness * (1.7 if self.turndown >= 0.1 else 1) + self.rumple
         half = mattress.size / 2
         corners = [
-            [-half[0] - side, -half[1] - side, half[2] - drop],
+            [-half[0] - side, -half[1] - side * (self.foot == "hanging"), half[2] - drop],
             half + np.array([side, -uncovered, above]),
         ]
         return Box.around(np.array(corners)).placed_in(mattress)
@@ -48,7 +50,7 @@ class Duvet(Coded):
         turndown = min(self.turndown, 0.4 * size[1]) * (self.turndown >= 0.1)
         hem = 0.4 * thickness
         side = radius + thickness + folds
-        core = np.array([size[0] / 2 - side, size[1] - side - hem])
+        core = np.array([size[0] / 2 - side, size[1] - hem - (side if self.foot == "hanging" else hem)])
         bend = np.pi / 2 * radius
         hang = size[2] - thickness * (1.7 if turndown else 1) - rumple - radius - hem
         skirt = np.append(bend * np.array([1, 2, 3]) / 3, bend + hang * np.array([0.2, 0.45, 0.72, 1]))
@@ -65,7 +67,7 @@ class Duvet(Coded):
         xs = np.concatenate(
             [-core[0] - skirt[::-1], np.linspace(-core[0], core[0], across + 1), core[0] + skirt]
         )
-        cloth = outlines.lattice(xs, np.append(-core[1] - skirt[::-1], ys))
+        cloth = outlines.lattice(xs, np.append(-core[1] - skirt[::-1], ys) if self.foot == "hanging" else ys)
         inside = np.clip(cloth, -core, core)
         past = np.abs(cloth - inside).max(axis=2)
         _, outward = outlines.rounded(cloth, core)

@@ -87,7 +87,7 @@ class Lathe(Coded):
         bow = t * (1 - t) * ((1 - t) * (tangents[:-1] - slopes) - t * (tangents[1:] - slopes))
         radii = np.append((knots[:-1] + gaps * (slopes * t + self.smooth * bow)).T, knots[-1])
         along = np.append((gaps.cumsum() + gaps * (t - 1)).T, length)
-        tolerance = (0.0002 + 0.008 * radius) / detail**2
+        tolerance = (0.0003 + 0.008 * radius) / detail**2
         kept = outlines.simplified(along, radii[:, None] * radius / tolerance)
         return along[kept], radii[kept] / radii[kept].max()
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.mesh import Mesh
 from . import outlines
 from .coded import Coded, ranged
-from .surfaces import fitted, own_size, stacked, tube, unit
+from .surfaces import fitted, own_size, stacked, tube
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class RolledArm(Coded):
 
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
         width, height, length = own_size(size, 1)
-        radius, rise = width / 2, min(0.46 * width, 0.35 * height)
+        height = max(height, 1.3 * width)  # A lower arm is this one squashed.
+        radius, rise = width / 2, 0.46 * width
         edge = min(self.edge, 0.3 * self.wall * min(radius, rise), 0.1 * length)
         cord = min(self.piping, 0.5 * edge) * (self.piping >= 0.0015)
 
@@ -43,20 +44,16 @@ class RolledArm(Coded):
             reach = np.where(levels < height - rise, np.maximum(roll, max(wall, 0.1 * radius)), roll)
             sides.append(np.column_stack([sign * reach, levels]))
         outline = np.concatenate([sides[0], sides[1][::-1]])
-        tangents = unit(np.roll(outline, -1, axis=0) - outline)
-        outward = unit(tangents + np.roll(tangents, 1, axis=0))[:, ::-1] * [1, -1]
 
         # The ends shrink by scaling, which cannot fold the outline as an offset would in the neck.
         turn = np.radians([0, 12, 40, 68, 90])
         insets, depths = edge * (1 - np.sin(turn)), edge * (1 - np.cos(turn))
-        proud = np.zeros(len(turn))
         if cord:
             bead = np.radians([36, 72, 108, 144, 180])
-            insets, depths = np.append(insets, 0 * bead), np.append(depths, edge + cord * (1 - np.cos(bead)))
-            proud = np.append(proud, 0.7 * cord * np.sin(bead))
-        centre = np.array([outline[count + 2 : count + 4, 0].mean() / 2, height / 2])
+            insets = np.append(insets, -cord * np.sin(bead))
+            depths = np.append(depths, edge + cord * (1 - np.cos(bead)))
+        centre = np.array([outline[count + 2 : count + 4, 0].mean(), height / 2])
         rings = outline - insets[:, None, None] * (outline - centre) / [radius, height / 2]
-        rings = rings + proud[:, None, None] * outward
         along = np.concatenate([depths, length - depths[::-1]])
         mesh = tube(stacked(np.concatenate([rings, rings[::-1]]), along), seams=[count + 2, count + 3])
         return fitted(mesh, size, 1)

@@ -33,10 +33,12 @@ class Shell(Coded):
     """Raises a seat's sides into low arms, or carries a tub's full height forward into wings."""
 
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
-        thickness = min(self.thickness, 0.25 * size.min())
-        middle = (self._seat if self.style == "seat" else self._tub)(size, detail)
+        # In a box much flatter than any chair, a shell of sounder proportions is squashed to fit.
+        sound = np.maximum(size, size.max() / 3)
+        thickness = min(self.thickness, 0.25 * sound.min())
+        middle = (self._seat if self.style == "seat" else self._tub)(detail)
         corners = middle.reshape(-1, 3).T.copy()
-        middle = middle * (size - thickness) / (corners.max(axis=1) - corners.min(axis=1))
+        middle = middle * (sound - thickness) / (corners.max(axis=1) - corners.min(axis=1))
         across, along = _tangents(middle.swapaxes(0, 1)).swapaxes(0, 1), _tangents(middle)
         normals = unit(np.cross(across, along))
         for axis in range(2):
@@ -46,7 +48,7 @@ class Shell(Coded):
         half = normals * thickness / 2
         return fitted(hemmed(middle + half, middle - half, unrolled(middle), 0.45 * thickness), size)
 
-    def _seat(self, size: np.ndarray, detail: float) -> np.ndarray:
+    def _seat(self, detail: float) -> np.ndarray:
         """Return the middle surface, with rows from the front edge to the top of the back."""
         u, v = _rounded_square(max(4, round(6 * detail)), max(8, round(16 * detail)), (0.5, 0.24))
         along = np.linspace(-1, 1, 65)
@@ -62,7 +64,7 @@ class Shell(Coded):
         x = u * (1 - self.taper * np.clip(v, 0, 1) ** 1.5)
         return np.stack([x, place.real, place.imag], axis=2)
 
-    def _tub(self, size: np.ndarray, detail: float) -> np.ndarray:
+    def _tub(self, detail: float) -> np.ndarray:
         """Return the middle surface, with rows from the bottom up and columns from left to right."""
         u, v = _rounded_square(
             max(8, round(24 * detail)), max(3, round(4 * detail)), (0.1, 0.45), square_below=True

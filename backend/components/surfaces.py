@@ -79,7 +79,7 @@ def slab(
     faces = [cells, cells[:, [0, 3, 2, 1]] + count]
     charts = [face_chart, face_chart[:, [0, 3, 2, 1]] * [-1, 1]]
     flats = [np.repeat(flat, len(cells))]
-    start = 2 * count
+    start, longest = 2 * count, np.ptp(face_chart[..., 1])
     for loop, rings in walls:
         between = start + np.arange(rings.size // 3).reshape(-1, len(loop))
         grid = np.vstack([loop + count, between, loop])
@@ -87,7 +87,8 @@ def slab(
         start += between.size
         faces.append(quads(grid))
         flats.append(np.repeat([chamfers, *[False] * (len(rings) - 1), chamfers], len(loop)))
-        charts.append(_quarter_turned(quads(unrolled(vertices[grid], straight=True))))
+        strip = unrolled(vertices[grid], straight=True)
+        charts.append(quads(strip if strip[-1, 0, 1] > longest else _quarter_turned(strip)))
     all_faces = np.concatenate(faces)
     if solid is not None:
         used, inverse = np.unique(all_faces, return_inverse=True)
