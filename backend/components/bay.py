@@ -149,4 +149,4 @@ def _stepped(size: np.ndarray, ease: float, steps: list[tuple[float, float]], th
     insets, heights = np.array([(ease, 0), (0, ease), (0, size[2] - ease), (ease, size[2]), *steps]).T
     cuts = np.where(np.arange(len(insets)) < 4, ease, min(_INNER_CORNER, ease))
     rings = stacked(outlines.rectangles(size[:2] / 2 - insets[:, None], cuts), heights)
-    return tube(rings, True, grain_around=True, looped=through)
+    return tube(rings, True, grain="around", looped=through)

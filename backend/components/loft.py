@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry.mesh import Mesh
 from . import outlines
-from .surfaces import fitted, stacked, tube
+from .surfaces import Grain, fitted, stacked, tube
 
 _EVEN = np.linspace(-1, 1, 16)
 STATIONS = 0.4 * _EVEN + 0.6 * np.sin(np.pi / 2 * _EVEN)
@@ -130,7 +130,8 @@ class Loft:
         ease = outlines.easing(min(own[2], *widths))
         along, ends = outlines.eased_ends(STATIONS[kept] * own[2] / 2, sections.reshape(-1, 4), ease)
         middle, half = (ends[:, 1::2] + ends[:, ::2]) / 2, (ends[:, 1::2] - ends[:, ::2]) / 2
-        rings = outlines.sections(outlines.chamfered(half, ease), self.roundness, ease, detail)
+        thrift = min(1, 9 / len(along)) ** 0.5  # A loft of many rings has fewer points in each.
+        rings = outlines.sections(outlines.chamfered(half, ease), self.roundness, ease, thrift * detail)
 
         # Smoothed into the narrow faces around it, a broad face would look like a pillow.
         ring = rings[1] / half[1]
@@ -140,12 +141,16 @@ class Loft:
         flat |= outlines.flat_ends(rings)
         if self.roundness < outlines.SQUARE_BELOW:
             flat |= outlines.CHAMFERS
-        mesh = tube(rings, flat, grain_around=own[2] < own.max())
+        mesh = tube(rings, flat, grain=_grain(own))
         return fitted(replace(mesh, vertices=np.roll(mesh.vertices, self.axis + 1, axis=1)), size)
+
+
+def _grain(size: np.ndarray) -> Grain:
+    return "along" if size[2] >= size.max() else "x" if size[0] >= size[1] else "y"
 
 
 def plain_box(size: np.ndarray) -> Mesh:
     """Return the six quads of a box about the origin, with sharp edges."""
     square = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * size[:2] / 2
     rings = stacked(np.array([square, square]), [-size[2] / 2, size[2] / 2])
-    return tube(rings, True, grain_around=size[2] < size.max())
+    return tube(rings, True, grain=_grain(size))

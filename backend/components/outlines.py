@@ -35,10 +35,10 @@ def quarter_count(radius: float, detail: float) -> int:
 
 
 def sections(half: np.ndarray, roundness: float, cut: float, detail: float) -> np.ndarray:
-    """Return `(r, n, 2)` superellipses of `(r, 2)` half sizes, from eased rectangles at 0 to ellipses at 1."""
+    """Return `(r, n, 2)` superellipses of `(r, 2)` half sizes: eased rectangles at 0, ellipses at 1."""
     if roundness < SQUARE_BELOW:
         return rectangles(half, cut)
-    count = quarter_count(float(half.max()) * roundness**2, detail)
+    count = quarter_count(float(half.prod(axis=1).max()) ** 0.5 * roundness**2, detail)
     angles = (np.arange(4 * count) + 0.5) * np.pi / (2 * count)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     ring = np.sign(circle) * np.abs(circle) ** roundness
@@ -89,7 +89,7 @@ def simplified(along: np.ndarray, values: np.ndarray) -> list[int]:
 
 
 def eased_ends(along: np.ndarray, values: np.ndarray, ease: float) -> tuple[np.ndarray, np.ndarray]:
-    """Give a profile of `(n,)` positions and `(n, k)` values a station `ease` from each end, and none nearer."""
+    """Give `(n,)` positions and their `(n, k)` values a station `ease` from each end, and none nearer."""
     inner = along[(along > along[0] + 1.3 * ease) & (along < along[-1] - 1.3 * ease)]
     stations = np.concatenate([[along[0], along[0] + ease], inner, [along[-1] - ease, along[-1]]])
     return stations, np.column_stack([np.interp(stations, along, column) for column in values.T])

@@ -28,8 +28,7 @@ class RolledArm(Coded):
 
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
         width, height, length = own_size(size, 1)
-        height = max(height, 1.3 * width)  # A lower arm is this one squashed.
-        radius, rise = width / 2, 0.46 * width
+        radius, rise = width / 2, min(0.46 * width, 0.35 * height)
         edge = min(self.edge, 0.3 * self.wall * min(radius, rise), 0.1 * length)
         cord = min(self.piping, 0.5 * edge) * (self.piping >= 0.0015)
 
@@ -54,6 +53,7 @@ class RolledArm(Coded):
             depths = np.append(depths, edge + cord * (1 - np.cos(bead)))
         centre = np.array([outline[count + 2 : count + 4, 0].mean(), height / 2])
         rings = outline - insets[:, None, None] * (outline - centre) / [radius, height / 2]
+        rings[..., 1] = np.maximum(rings[..., 1], 0)  # The arm stands on its underside, not on the cord.
         along = np.concatenate([depths, length - depths[::-1]])
         mesh = tube(stacked(np.concatenate([rings, rings[::-1]]), along), seams=[count + 2, count + 3])
         return fitted(mesh, size, 1)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ _CHART_GAP = 0.004
 _FRAMES = np.array([[[0, 1, 0], [0, 0, 1], [1, 0, 0]], [[1, 0, 0], [0, 0, 1], [0, -1, 0]], np.eye(3)])
 """For each `axis`, where a component's own x, y and z point: its z faces +X, -Y or +Z."""
 
+Grain = Literal["along", "around", "x", "y"]
+"""The grain runs along a tube, around it, or, if it advances along z, through it in one direction."""
 Wall = tuple[np.ndarray, np.ndarray]
 """A loop of `p` flat indices into a grid, and the `(k, p, 3)` rings that join its bottom to its top."""
 
@@ -22,7 +25,7 @@ def tube(
     flat: np.ndarray | bool = False,
     *,
     seams: Sequence[int] | None = None,
-    grain_around: bool = False,
+    grain: Grain = "along",
     looped: bool = False,
 ) -> Mesh:
     """Skin `(r, n, 3)` rings, which run counter-clockwise about the way that they advance.
@@ -44,15 +47,18 @@ def tube(
     faces = [quads(grid[:, start : end + 1]) for start, end in spans]
     flats = [flat[:, start:end].ravel() for start, end in spans]
     charts = [quads(unrolled(points[:, start : end + 1])) for start, end in spans]
-    if grain_around:
-        charts = [_quarter_turned(chart) for chart in charts]
+    for side in {"along": [], "around": range(len(charts)), "x": [0, 2], "y": [1, 3]}[grain]:
+        charts[side] = _quarter_turned(charts[side])
     if not looped:
         rungs = np.arange(count // 2 - 1)[:, None]
         ladder = rungs * [1, 1, -1, -1] + [0, 1, -2, -1]
         for cap in (index[0, ladder[:, ::-1]], index[-1, ladder]):
             faces.append(cap)
             flats.append(np.ones(len(cap), bool))
-            charts.append(_lengthwise(_in_plane(vertices[cap])))
+            chart = _in_plane(vertices[cap])
+            charts.append(
+                _quarter_turned(chart) if grain == "x" else chart if grain == "y" else _lengthwise(chart)
+            )
     return Mesh(vertices, np.concatenate(faces), _packed(charts), np.concatenate(flats))
 
 
@@ -162,7 +168,7 @@ def fitted(mesh: Mesh, size: np.ndarray, axis: int = 2) -> Mesh:
     return replace(mesh, vertices=np.ascontiguousarray(vertices.T))
 
 
-def moved(mesh: Mesh, offset: Sequence[float]) -> Mesh:
+def moved(mesh: Mesh, offset: np.ndarray | Sequence[float]) -> Mesh:
     """Return the mesh shifted by `offset`."""
     return replace(mesh, vertices=mesh.vertices + offset)
 

@@ -17,7 +17,8 @@ from .coded import Coded, choice, ranged
 from .surfaces import fitted, own_size, tube
 
 POINTS = 6
-_SAME_POINT = 0.04
+_SAME_POINT = 0.2
+_LEAST_SPAN = 0.04
 _SHARPEST_TURN = math.radians(172)
 _LEVEL_WITHIN = math.radians(32)
 
@@ -32,7 +33,7 @@ class Sweep(Coded):
     """The normal of the plane, in which `(u, v)` are `(Y, Z)`, `(X, Z)` or `(X, Y)`."""
     u: tuple[float, ...] = ranged((-1.0, -1.0, 1.0, 1.0, 1.0, 1.0), -1, 1)
     v: tuple[float, ...] = ranged((-1.0, 1.0, 1.0, -1.0, -1.0, -1.0), -1, 1)
-    """The path's corners, which are stretched to fill the box. A repeated point counts once."""
+    """The path's corners, which are stretched to fill the box. Points within 0.2 count once."""
     bend: float = ranged(0.06, 0, 1.5)
     """The radius of the bends in metres, or as much of it as fits."""
     thickness: float = ranged(0.022, 0.004, 0.1)
@@ -86,10 +87,10 @@ class Sweep(Coded):
     ) -> tuple[np.ndarray, ...] | None:
         """Scale a path until the strip along it fills the plane's box; None if the strip crosses itself."""
         spans = _extent(corners)
-        if spans.min() < _SAME_POINT:
+        if spans.min() < _LEAST_SPAN:
             return None
         reach = np.maximum(np.array(plane) - thickness, 0.02 * thickness)
-        for _ in range(4):
+        for _ in range(6):
             path = corners.real * (reach[0] / spans[0]) + 1j * corners.imag * (reach[1] / spans[1])
             if not (
                 rings := _filleted(path.tolist(), max(self.bend, 0.6 * thickness), thickness, ease, detail)
