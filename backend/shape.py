@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
+from .components.kinds import Component
+from .components.loft import Loft
 from .geometry.box import Box
-from .geometry.component import Component
-from .geometry.loft import Loft
 from .geometry.mesh import Mesh
 from .geometry.obb import OrientedBoxes
 from .materials.library import PLAIN, PartMaterial

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from backend.components.loft import plain_box
 from backend.geometry.box import Box, rotation_matrix
-from backend.geometry.loft import Loft
 from backend.geometry.mesh import Mesh
 from backend.shape import Part
 
@@ -19,7 +19,7 @@ def box(centre, size, turn=(0, 0, 0)):
 
 def block(centre, size, turn=(0, 0, 0)):
     placed = box(centre, size, turn)
-    return Loft().mesh(placed.size).transformed(placed.frame)
+    return plain_box(placed.size).transformed(placed.frame)
 
 
 def opened(mesh):

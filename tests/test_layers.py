@@ -12,7 +12,7 @@ LAYERS = {
     "backend": """
         errors
         runtime geometry materials
-        nn records vocabulary
+        components nn records vocabulary
         requests shape diffusion
         pack
         finishing prompts checks

@@ -4,7 +4,7 @@ Coordinates run from -1 to 1 across the box, so one loft fits a part of any size
 """
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -36,10 +36,8 @@ class Loft:
     """`(stations, 2, 2)`: along each of the two following axes, the low and the high end."""
 
     @classmethod
-    def from_code(cls, code: np.ndarray | None) -> "Loft":
-        """Return the valid loft nearest to any finite code. No code is the box."""
-        if code is None:
-            return cls()
+    def from_code(cls, code: np.ndarray) -> Self:
+        """Return the valid loft nearest to any finite code."""
         sections = np.sort(np.clip(code[2:], -1, 1).reshape(len(STATIONS), 2, 2), axis=2)
         low = np.minimum(sections[..., :1], 1 - _PINCHED_WIDTH)
         pinched = sections[..., 1:] - sections[..., :1] < _PINCHED_WIDTH

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ..components.kinds import KINDS, Component
 from ..errors import ShapewrightError, require_within
 from ..finishing.materials import assign_materials
 from ..geometry.box import Box
-from ..geometry.component import KINDS, Component
 from ..geometry.mesh import Mesh
 from ..materials.library import PLAIN, PartMaterial
 from ..pack import RESEARCH, Pack

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import torch
 
-from ..geometry.loft import Loft
+from ..components.loft import Loft
 from ..pack import Pack
 from ..prompts.conditioning import PromptCondition
 from ..prompts.sizes import choose_size
@@ -48,7 +48,7 @@ class PartGenerator:
         )
         style = _styled(self.loft_sampler.style(category, random), prompt_cond) if shaped else None
         self._finish(root, [root], style, resolution, random)
-        meshing.stand(root, size)
+        meshing.stand(root, size, resolution)
         return root, style
 
     def resample(
@@ -106,7 +106,7 @@ class PartGenerator:
             | {label: lofts[label].towards(others[label], share) for label in lofts.keys() & others}
         )
         self._finish(root, [root], style, resolution, random, mixed, max(strength, 0.15))
-        meshing.stand(root, size)
+        meshing.stand(root, size, resolution)
         return root
 
     def _finish(

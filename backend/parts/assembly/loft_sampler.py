@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ...components.loft import Loft
 from ...diffusion.guided import GuidedSampler
 from ...geometry.box import Box, is_rod
-from ...geometry.loft import Loft
 from ...geometry.obb import LATTICE, OrientedBoxes
 from ...runtime.batching import batched
 from ...shape import Part

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...components.loft import Loft, plain_box
 from ...geometry.box import Box
-from ...geometry.loft import Loft
 from ...geometry.mesh import Mesh, concatenate
 from ...shape import Part
 from ..structure.symmetry import twin_sets
 
 _LONGEST_FOOT_CUT = 0.06
+_FOOT_CHAMFER = 0.0026
+"""Vertices within this many metres of a leg's end belong to its eased edge."""
+_MAX_STRETCH = 0.001
+"""A finished mesh may be stretched by this fraction without being made again."""
 _COARSER = (0.7, 0.5, 0.35, 0.25)
 """The factors by which the detail is lowered, in turn, to meet a budget."""
 
@@ -66,13 +70,13 @@ def _build_leaf(leaf: Part, floor: float, detail: float, shared: dict[object, Me
     tilted_foot = box.low[2] < floor + 0.001 and 0.7 < box.axes[2, 2] < 0.99999
     key = (
         leaf.label,
-        geometry.KIND,
+        leaf.geometry and geometry.KIND,
         geometry.code.tobytes(),
         *box.size.round(6),
         tilted_foot and tuple(box.axes[2].round(6)),
     )
     if key not in shared:
-        mesh = geometry.mesh(box.size, detail)
+        mesh = geometry.mesh(box.size, detail) if leaf.geometry else plain_box(box.size)
         shared[key] = _cut_at_floor(mesh, box, floor) if tilted_foot else mesh
     leaf.mesh, leaf.matrix = shared[key], box.frame
     if tilted_foot:
@@ -86,14 +90,25 @@ def _build_leaf(leaf: Part, floor: float, detail: float, shared: dict[object, Me
 def _cut_at_floor(mesh: Mesh, box: Box, floor: float) -> Mesh:
     """Lengthen a splayed leg until its whole end lies on the floor."""
     vertices = mesh.vertices.copy()
-    end = vertices[:, 2] < vertices[:, 2].min() + 1e-6
-    drop = (vertices[end] @ box.axes[2] + box.centre[2] - floor) / box.axes[2, 2]
+    bottom = vertices[:, 2].min()
+    end = vertices[:, 2] < bottom + _FOOT_CHAMFER
+    drop = bottom + (vertices[end, :2] @ box.axes[2, :2] + box.centre[2] - floor) / box.axes[2, 2]
     vertices[end, 2] -= drop if np.ptp(drop) < _LONGEST_FOOT_CUT else drop.min()
     return replace(mesh, vertices=vertices)
 
 
-def stand(root: Part, size: np.ndarray) -> None:
-    """Put a new tree on the floor under the origin, and stretch it to each length of `size` that is not 0."""
+def stand(root: Part, size: np.ndarray, resolution: Resolution) -> None:
+    """Put a new tree on the floor under the origin, and give it each length of `size` that is not 0.
+
+    The parts are meshed again in their stretched boxes, so that eased edges and UVs keep their scale.
+    """
+    if size.any() and _stretch(root, size) > _MAX_STRETCH:
+        build(root, [root], resolution)
+    _stretch(root, size)
+
+
+def _stretch(root: Part, size: np.ndarray) -> float:
+    """Centre a tree and stretch its boxes and meshes to `size`. Return the largest relative change."""
     bounds = Box.around(concatenate([mesh for _, mesh in root.placed_meshes()]).vertices)
     scale = np.where(size > 0, size / bounds.size, 1)
     matrix = np.diag([*scale, 1])
@@ -112,3 +127,4 @@ def stand(root: Part, size: np.ndarray) -> None:
                 (part.mesh, *within.round(9).flat), part.mesh.transformed(within)
             )
     root.box, root.predicted_box, root.matrix = bounds.transformed(matrix), None, np.eye(4)
+    return float(np.abs(scale - 1).max())

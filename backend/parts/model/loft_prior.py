@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...components.loft import CODE_LENGTH, Loft
 from ...diffusion.transformer import Transformer
-from ...geometry.loft import CODE_LENGTH, Loft
 from ...nn.checkpoint import Network
 from ...nn.layers import fourier_features, mlp
 from ...nn.mixture import Mixture

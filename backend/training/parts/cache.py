@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ...geometry.loft import Loft
+from ...components.loft import plain_box
 from ...geometry.mesh import Mesh
 from ...parts.model.node_table import NodeTable
 from ...runtime.atomic import write_atomically
@@ -79,7 +79,7 @@ class TreeCache:
         return cls(**header, **tables[""], nodes=NodeTable(**nodes), lofts=tables["lofts"])
 
 
-_CUBE = Loft().mesh(np.ones(3))
+_CUBE = plain_box(np.ones(3))
 
 
 def boxes(root: Part) -> list[Mesh]:

@@ -10,8 +10,8 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from ...components.loft import Loft
 from ...geometry.box import Box, is_rod
-from ...geometry.loft import Loft
 from ...parts.assembly.loft_sampler import mirrored_to_right, reoriented
 from ...parts.model.node_table import global_pose
 from ...shape import Part

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from ...checks.stance import FLOOR, Stance
+from ...components.loft import plain_box
 from ...errors import ShapewrightError
 from ...geometry.box import Box
-from ...geometry.loft import Loft
 from ...geometry.mesh import concatenate
 from ...parts.assembly import snapping
 from ...parts.model.node_table import SLOTS, to_tensors
@@ -148,5 +148,5 @@ def sound(root: Part, category: Category) -> bool:
     centre = np.average(
         [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
     )
-    mesh = concatenate([Loft().mesh(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
+    mesh = concatenate([plain_box(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
     return not category.stands or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3

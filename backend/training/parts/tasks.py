@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.functional import binary_cross_entropy_with_logits as flag_error
 
+from ...components.loft import Loft
 from ...diffusion import edm
-from ...geometry.loft import Loft
 from ...parts.model.loft_prior import LoftPrior, to_vectors
 from ...parts.model.node_table import CENTRE, DEPTHS, HALF_EXTENT, LOG_SIZE, ROTVEC, SLOTS, NodeTable
 from ...parts.model.prior import MAX_BLUR, CodePrior

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...components.loft import STATIONS, Loft
 from ...geometry import shells
 from ...geometry.box import Box, is_rod, rotation_matrix
-from ...geometry.loft import STATIONS, Loft
 from ...geometry.mesh import Mesh, sample_surface
 from ...shape import Part
 

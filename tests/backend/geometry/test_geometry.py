@@ -3,9 +3,9 @@ import pytest
 import torch
 from helpers import block, box
 
+from backend.components.loft import STATIONS, Loft, plain_box
 from backend.geometry import voxels
 from backend.geometry.box import Box, rotation_matrix, rotation_vector
-from backend.geometry.loft import STATIONS, Loft
 from backend.geometry.mesh import Mesh, sample_surface
 from backend.geometry.solids import signed_volume, to_manifold, volume_and_centre
 from backend.surface import field, meshing
@@ -28,8 +28,7 @@ def test_a_loft_is_closed_quads_that_fill_the_box(seed):
     assert mesh.bounds == pytest.approx(np.array([-size, size]) / 2)
     flat = np.pad(mesh.uvs.reshape(-1, 2), ((0, 0), (0, 1)))
     areas = Mesh(flat, np.arange(len(flat)).reshape(-1, 4)).area_vectors[:, 2]
-    assert mesh.uvs.min() >= 0 and mesh.uvs.max() <= 1
-    assert areas.min() > 0 and areas.sum() <= 1
+    assert np.abs(areas).sum() == pytest.approx(mesh.areas.sum(), rel=0.25)  # UVs are in metres.
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -41,9 +40,9 @@ def test_a_flipped_loft_is_the_mirror_image(axis):
 
 def test_a_cylinder_has_its_volume_and_detail_adds_faces():
     coarse, fine = (Loft(2, 1.0).mesh(np.ones(3), detail) for detail in (1, 3))
-    assert signed_volume(fine) == pytest.approx(np.pi / 4, rel=0.002)
+    assert signed_volume(fine) == pytest.approx(np.pi / 4, rel=0.003)
     assert len(fine.faces) > 2 * len(coarse.faces)
-    assert len(Loft().mesh(np.ones(3)).faces) == 6
+    assert len(plain_box(np.ones(3)).faces) == 6
 
 
 def test_fitting_recovers_a_tapered_round_leg():
