@@ -3,7 +3,7 @@
 import base64
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 import msgspec
 import numpy as np
@@ -18,6 +18,7 @@ from ..pack import RESEARCH, Pack
 from ..records import Provenance, Scores
 from ..requests import DETAILS, MAX_SEED
 from ..shape import STYLE, Joint, Part, Shape
+from .shape_record import MeshRecord, ShapeRecord
 
 FORMAT = 2
 MAX_PARTS = 400
@@ -28,7 +29,7 @@ def encoded(array: np.ndarray, kind: str) -> str:
     return base64.b64encode(array.astype(kind).tobytes()).decode()
 
 
-def mesh_to_json(mesh: Mesh) -> dict[str, Any]:
+def mesh_to_json(mesh: Mesh) -> MeshRecord:
     """Each array as base64 of little-endian numbers."""
     arrays = {
         "vertices": (mesh.vertices, "<f4"),
@@ -36,15 +37,14 @@ def mesh_to_json(mesh: Mesh) -> dict[str, Any]:
         "uvs": (mesh.uvs, "<f4"),
         "flat": (mesh.flat, "?"),
     }
-    return {"corners": mesh.faces.shape[1]} | {
-        name: encoded(array, kind) for name, (array, kind) in arrays.items() if array is not None
-    }
+    present = {name: encoded(array, kind) for name, (array, kind) in arrays.items() if array is not None}
+    return cast(MeshRecord, {"corners": mesh.faces.shape[1]} | present)
 
 
-def mesh_from_json(record: dict[str, Any]) -> Mesh:
+def mesh_from_json(record: MeshRecord) -> Mesh:
     """The inverse of `mesh_to_json`."""
 
-    def array(name: str, kind: str, *shape: int) -> np.ndarray:
+    def array(name: Literal["vertices", "faces", "uvs", "flat"], kind: str, *shape: int) -> np.ndarray:
         return np.frombuffer(base64.b64decode(record[name]), kind).reshape(shape)
 
     corners = record["corners"]
@@ -58,7 +58,7 @@ def mesh_from_json(record: dict[str, Any]) -> Mesh:
     return Mesh(vertices, faces, uvs, array("flat", "?", len(faces)) if "flat" in record else None)
 
 
-def to_json(shape: Shape) -> dict[str, Any]:
+def to_json(shape: Shape) -> ShapeRecord:
     """The format is described in docs/files.md."""
     meshes: dict[Mesh, int] = {}
     parts, paths = [], {part: path for path, part in shape.root.paths().items()}
@@ -75,7 +75,7 @@ def to_json(shape: Shape) -> dict[str, Any]:
         parts.append(record)
     header = {name: getattr(shape, name) for name in ("category", "generator", "seed", "scores", "style")}
     contacts = [[path, paths[other]] for part, path in paths.items() for other in part.contacts]
-    return {
+    record = {
         "format": FORMAT,
         **header,
         "provenance": _plain(shape.provenance),
@@ -83,6 +83,7 @@ def to_json(shape: Shape) -> dict[str, Any]:
         "contacts": [pair for pair in contacts if pair[0] < pair[1]],
         "meshes": [mesh_to_json(mesh) for mesh in meshes],
     }
+    return cast(ShapeRecord, record)
 
 
 def _plain(value: object) -> Any:
