@@ -117,14 +117,14 @@ def test_a_modifier_on_every_leaf_is_inherited_and_one_on_some_holds_them(api, b
     for obj in below(api, root, "chair/back")[1:]:
         obj.modifiers.new("Soft", "BEVEL").width = 0.002
         obj.modifiers.new("Nodes", "NODES").node_group = nodes
-        obj.modifiers["NodeTable"][offset][2] = 0.5
+        obj.modifiers["Nodes"][offset][2] = 0.5
     leg = part(api, root, "base/leg_1")
     leg.modifiers.new("Other side", "MIRROR").mirror_object = root
     before, old = fingerprint([leg]), points(below(api, root, "chair/back"))
     api.resample([part(api, root, "back"), part(api, root, "base")], seed=4)
     back = [obj for obj in below(api, root, "chair/back") if obj.data]
     assert [obj.modifiers["Soft"].width for obj in back] == pytest.approx([0.002] * len(back))
-    assert all(obj.modifiers["NodeTable"][offset][2] == 0.5 for obj in back)
+    assert all(obj.modifiers["Nodes"][offset][2] == 0.5 for obj in back)
     assert not np.array_equal(old, points(back)) and fingerprint([leg]) == before
 
 
