@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from bpy.types import Collection, Object
 
@@ -40,7 +41,7 @@ def generate(
     count: int = 1,
     seed: int = 0,
     size: Sequence[float] | None = None,
-    **options: object,
+    **options: Any,
 ) -> list[Object]:
     """The roots of new shapes.
 
@@ -57,7 +58,7 @@ def resample(
     seed: int = 0,
     variants: int = 1,
     replace_edited: bool = False,
-    **options: object,
+    **options: Any,
 ) -> list[Object]:
     """The parts' new objects.
 
@@ -72,19 +73,19 @@ def blend(first: Object, second: Object, share: float = 0.5, *, seed: int = 0) -
 
 
 def vary(
-    objects: Iterable[Object], strength: float = 0.5, *, count: int = 1, seed: int = 0, **options: object
+    objects: Iterable[Object], strength: float = 0.5, *, count: int = 1, seed: int = 0, **options: Any
 ) -> list[Object]:
     """New surfaces like a shape, or like the user's own objects. `options` are those of `generate`."""
     return runner.run(actions.vary(objects, count, seed, strength, **options))
 
 
-def check(objects: Iterable[Object] | Collection, material: str = "pine", **options: object) -> list[Object]:
+def check(objects: Iterable[Object] | Collection, material: str = "pine", **options: Any) -> list[Object]:
     """The objects that now hold fresh scores. `options` are `load` and `accurate`."""
     chosen = checking.contents(objects) if isinstance(objects, Collection) else objects
     return runner.run(checking.check(chosen, material=material, **options))
 
 
-def fix(shape: Object, *, seed: int = 0, **options: object) -> list[Object]:
+def fix(shape: Object, *, seed: int = 0, **options: Any) -> list[Object]:
     """The new objects of the weakest part, resampled until the shape scores better. Options: see `check`."""
     return runner.run(actions.fix([shape], seed, **options))
 

@@ -5,8 +5,7 @@ import os
 import queue
 import threading
 import traceback
-from functools import cache
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from .errors import is_gpu_fault, user_message
 
@@ -19,22 +18,18 @@ def main() -> None:
     lines: queue.Queue[bytes] = queue.Queue()
     # Reading starts before the slow imports, so that Blender never waits on a full pipe.
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
-    from .runtime import devices
     from .service.handlers import answers
+    from .service.protocol import Failure, Success
 
-    cuda_problem = cache(devices.cuda_problem)
-
-    def send(reply: dict[str, Any]) -> None:
+    def send(reply: Success | Failure) -> None:
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
 
     while True:
         line = lines.get()
         try:
-            request = json.loads(line)
-            for reply in answers(request):
-                fell_back = request["device"] == "auto" and reply["device"] == "CPU"
-                send(reply | {"cuda_problem": cuda_problem() if fell_back else None})
+            for reply in answers(json.loads(line)):
+                send(reply)
         except Exception as error:  # The worker outlives a failed request.
             if not (words := user_message(error)):
                 traceback.print_exc()

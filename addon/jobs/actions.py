@@ -1,7 +1,9 @@
 """Each action as a job: what to ask the worker, and what to do to the scene with its answer."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import bpy
 from bpy.types import Object
@@ -14,58 +16,66 @@ from .place_shapes import PlaceShapesJob
 from .resampling import Resampling, show
 from .runner import Job, Objects, run
 
+if TYPE_CHECKING:
+    from backend.files.shape_record import ShapeRecord
+    from backend.service import protocol
+
 MAX_SHAPES = 1000
 MAX_VARIANTS = 32
 
 
 def generate(count: int = 1, seed: int = 0, **options: Any) -> Job:
-    """New shapes at the 3D cursor."""
-    return _new_shapes("Generating", {"action": "generate"}, count, seed, options)
+    """Return the job that puts new shapes at the 3D cursor."""
+    request: protocol.GenerateRequest = {
+        "action": "generate",
+        "seeds": _seeds(seed, count, MAX_SHAPES),
+        "options": _with_image_file(options),
+    }
+    return PlaceShapesJob("Generating", request, count)
 
 
 def vary(
     objects: Iterable[Object], count: int = 1, seed: int = 0, strength: float = 0.5, **options: Any
 ) -> Job:
-    """New surfaces like one generated shape, or like any other objects, which must face -Y."""
+    """Return the job that makes new surfaces like one shape, or like any other objects that face -Y."""
     bpy.context.view_layer.update()
     found = checking.bodies(objects)
     if len(found) != 1:
         raise ShapewrightError("Select one shape to vary, or the objects of one piece of furniture.")
     ((score_owner, members),) = found.items()
-    source = (
-        {"shape": Snapshot(score_owner).record()}
-        if storage.SHAPE in score_owner
-        else {"meshes": checking.in_metres(members)[1]}
-    )
-    return _new_shapes(
-        "Varying",
-        {"action": "vary", "strength": strength} | source,
-        count,
-        seed,
-        {"category": "auto"} | options,
-    )
+    is_shape = storage.SHAPE in score_owner
+    request: protocol.VaryRequest = {
+        "action": "vary",
+        "seeds": _seeds(seed, count, MAX_SHAPES),
+        "options": _with_image_file({"category": "auto"} | options),
+        "strength": strength,
+        "source": Snapshot(score_owner).record() if is_shape else checking.in_metres(members)[1],
+    }
+    return PlaceShapesJob("Varying", request, count)
 
 
-def _new_shapes(title: str, request: dict[str, Any], count: int, seed: int, options: dict[str, Any]) -> Job:
-    options = options | {"image": images.path_of(options.get("image"))}
-    return PlaceShapesJob(
-        title, request | {"options": options, "seeds": list(_seeds(seed, count, MAX_SHAPES))}, count
-    )
+def _with_image_file(options: dict[str, Any]) -> protocol.GenerateOptions:
+    return cast("protocol.GenerateOptions", options | {"image": images.path_of(options.get("image"))})
 
 
 def resample(
-    objects: Iterable[Object], seed: int = 0, variants: int = 1, replace_edited: bool = False, **options: Any
+    objects: Iterable[Object],
+    seed: int = 0,
+    variants: int = 1,
+    replace_edited: bool = False,
+    **options: Unpack[protocol.ResampleOptions],
 ) -> Job:
-    """New versions of these parts. Of several variants the first is shown, and all are kept on the root."""
+    """Return the job that resamples these parts. It shows the first variant, and stores all on the root."""
     chosen, seeds = list(objects), _seeds(seed, variants, MAX_VARIANTS)
     plans = [Resampling(root, chosen, options.get("below_depth"), replace_edited) for root in _roots(chosen)]
-    return _new_parts("Resampling", "resample", plans, [options | {"seed": each} for each in seeds])
+    requests = [request for plan in plans for request in plan.resample_requests(seeds, options)]
+    return _new_parts("Resampling", plans, requests)
 
 
-def fix(objects: Iterable[Object], seed: int = 0, **check: Any) -> Job:
-    """Resample the weakest part of each of these shapes until its score improves."""
+def fix(objects: Iterable[Object], seed: int = 0, **options: Unpack[protocol.CheckOptions]) -> Job:
+    """Return the job that resamples the weakest part of each of these shapes until its score improves."""
     plans = [Resampling(root, [], depth=1) for root in _roots(objects)]
-    return _new_parts("Fixing", "fix", plans, [{"seed": seed, "check": check}])
+    return _new_parts("Fixing", plans, [plan.fix_request(seed, options) for plan in plans])
 
 
 def _roots(objects: Iterable[Object]) -> Objects:
@@ -74,12 +84,11 @@ def _roots(objects: Iterable[Object]) -> Objects:
     return roots
 
 
-def _new_parts(title: str, action: str, plans: list[Resampling], variants: list[dict[str, Any]]) -> Job:
-    requests = [request for plan in plans for request in plan.requests(action, variants)]
+def _new_parts(title: str, plans: list[Resampling], requests: list[protocol.Request]) -> Job:
     notes: list[str] = []
 
-    def apply(results: list[dict[str, Any]]) -> Objects:
-        count = len(variants)
+    def apply(results: list[ShapeRecord]) -> Objects:
+        count = len(requests) // len(plans)
         batches = {plan: results[index * count : (index + 1) * count] for index, plan in enumerate(plans)}
         for plan, shapes in batches.items():
             plan.require_applicable(shapes)  # Refuse before anything has changed.
@@ -99,14 +108,14 @@ def variant(root: Object, index: int) -> Job:
         raise ShapewrightError(f"The variants of {root.name} are damaged.")
     notes: list[str] = []
 
-    def apply(results: list[dict[str, Any]]) -> Objects:
+    def apply(results: list[ShapeRecord]) -> Objects:
         if replaced := show(root, results[0], notes):
             root[storage.VARIANT] = [index % len(shapes), len(shapes)]
             building.select(replaced)
         return replaced
 
     # The worker refuses what has been tampered with, such as a mesh that would crash Blender.
-    request = {"action": "verify", "shape": shapes[index % len(shapes)], "options": {}}
+    request: protocol.VerifyRequest = {"action": "verify", "shape": shapes[index % len(shapes)]}
     return Job("Showing", [request], apply, notes=notes)
 
 
@@ -120,15 +129,16 @@ def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
     roots = storage.roots_of(objects)
     if len(roots) != 2:
         raise ShapewrightError(f"Select two shapes to blend, not {len(roots)}.")
-    request = {
+    request: protocol.BlendRequest = {
         "action": "blend",
         "shapes": [Snapshot(root).record() for root in roots],
-        "options": {"share": share, "seed": seed},
+        "share": share,
+        "seed": seed,
     }
     return PlaceShapesJob("Blending", request)
 
 
-def _seeds(first: int, count: int, most: int) -> range:
+def _seeds(first: int, count: int, most: int) -> list[int]:
     if not 1 <= count <= most:
         raise ShapewrightError(f"The count must be from 1 to {most}, not {count}.")
-    return range(first, first + count)
+    return list(range(first, first + count))

@@ -1,7 +1,9 @@
 """Checking what is in the scene. No geometry or material is ever changed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import bpy
 import numpy as np
@@ -10,6 +12,9 @@ from bpy.types import Object
 from ..errors import ShapewrightError
 from ..scene import meshes, overlay, ownership, scores, storage
 from .runner import Job, Objects
+
+if TYPE_CHECKING:
+    from backend.service import protocol
 
 
 def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
@@ -31,13 +36,14 @@ def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
     return found
 
 
-def in_metres(members: dict[str, Object]) -> tuple[list[str], list[dict[str, Any]]]:
+def in_metres(members: dict[str, Object]) -> tuple[list[str], list[protocol.PlacedMesh]]:
     """Every mesh of a body, placed as in the scene, and the member that each belongs to."""
     keys = {obj: key for key, obj in members.items()}
     with meshes.revealed(keys):
         found = meshes.evaluated(list(keys))
     return [keys[obj] for obj, *_ in found], [
-        meshes.encode(vertices, faces, storage.in_metres(matrix)) for _, matrix, vertices, faces in found
+        {**meshes.encode(vertices, faces), "matrix": storage.in_metres(matrix).ravel().tolist()}
+        for _, matrix, vertices, faces in found
     ]
 
 
@@ -48,45 +54,47 @@ def contents(collection: bpy.types.Collection) -> list[Object]:
     return [obj for obj in objects if obj in visible or storage.root_of(obj)]
 
 
-def check(objects: Iterable[Object], **options: Any) -> Job:
-    """Score each of `bodies`, on its holder."""
+class _PendingCheck(NamedTuple):
+    """What is needed to store the result of one body's check."""
+
+    session_uid: int
+    keys: list[str]
+    """The member that each of the request's meshes belongs to."""
+    others: list[str]
+    """The names of the other objects that the scores cover, unless it is a generated shape."""
+    fingerprint: list[float]
+    to_local: np.ndarray
+
+
+def check(objects: Iterable[Object], **options: Unpack[protocol.CheckOptions]) -> Job:
+    """Return the job that scores each of the objects' `bodies`."""
     bpy.context.view_layer.update()
-    requests, pending = [], []
+    requests: list[protocol.CheckRequest] = []
+    pending = []
     for score_owner, members in bodies(objects).items():
-        keys, arrays = in_metres(members)
-        if arrays:
-            requests.append(
-                {
-                    "action": "check",
-                    "meshes": arrays,
-                    "names": [key or score_owner.name for key in keys],
-                    "options": options,
-                }
-            )
-            body: dict[str, Any] = {"fingerprint": scores.fingerprint(score_owner, list(members.values()))}
+        keys, placed = in_metres(members)
+        if placed:
+            names = [key or score_owner.name for key in keys]
+            requests.append({"action": "check", "meshes": placed, "names": names, "options": options})
             others = [] if storage.SHAPE in score_owner else list(filter(None, members))
-            pending.append(
-                (
-                    score_owner.session_uid,
-                    keys,
-                    body | {"members": others},
-                    np.linalg.pinv(storage.in_metres(storage.world(score_owner))),
-                )
-            )
+            fingerprint = scores.fingerprint(score_owner, list(members.values()))
+            to_local = np.linalg.pinv(storage.in_metres(storage.world(score_owner)))
+            pending.append(_PendingCheck(score_owner.session_uid, keys, others, fingerprint, to_local))
     if not requests:
         raise ShapewrightError("Select a shape, or any objects with faces.")
 
-    def apply(reports: list[dict[str, Any]]) -> Objects:
-        score_owners = [storage.find(uid) for uid, *_ in pending]
-        for score_owner, report, (_, keys, body, to_local) in zip(
-            score_owners, reports, pending, strict=True
-        ):
-            culprits: dict[str, Any] = {
-                "weakest": [keys[report["weakest"]]],
-                "loose": [keys[index] for index in report["loose"]],
-            }
-            scores.store(score_owner, report["scores"], None, **body, **culprits)
-            overlay.show(score_owner, report["marks"], to_local, report["scores"]["stands"])
+    def apply(results: list[protocol.CheckResult]) -> Objects:
+        score_owners = [storage.find(body.session_uid) for body in pending]
+        for score_owner, result, body in zip(score_owners, results, pending, strict=True):
+            scores.store(
+                score_owner,
+                result["scores"],
+                fingerprint=body.fingerprint,
+                members=body.others,
+                weakest=[body.keys[result["weakest"]]],
+                loose=[body.keys[index] for index in result["loose"]],
+            )
+            overlay.show(score_owner, result["marks"], body.to_local, result["scores"]["stands"])
         scores.refresh(score_owners)  # They may have been edited while the worker ran.
         return score_owners
 

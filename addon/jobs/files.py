@@ -1,10 +1,12 @@
 """Shapes to and from files. No file is ever replaced."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.types import Collection, Object
@@ -15,6 +17,9 @@ from ..scene.snapshots import Snapshot
 from . import checking
 from .place_shapes import PlaceShapesJob
 from .runner import Job
+
+if TYPE_CHECKING:
+    from backend.service import protocol
 
 FORMATS = {
     "blend": ("Blender", "A file with this shape alone"),
@@ -27,7 +32,7 @@ FORMATS = {
 
 def load(path: str | Path) -> Job:
     """A shape's JSON file, at the 3D cursor."""
-    return PlaceShapesJob("Reading", {"action": "load", "options": {"path": str(_absolute(path))}})
+    return PlaceShapesJob("Reading", {"action": "load", "path": str(_absolute(path))})
 
 
 def ending(path: str | Path) -> str:
@@ -35,14 +40,14 @@ def ending(path: str | Path) -> str:
     return Path(path).suffix[1:].lower()
 
 
-def export(objects: Iterable[Object], path: str | Path, **options: Any) -> Job:
+def export(objects: Iterable[Object], path: str | Path, longest: float | None, material: str) -> Job:
     """Write one shape, or the user's own objects as one body, as STL, URDF or StructureNet JSON."""
     file = _absolute(path)
     if ending(file) not in FORMATS:
         raise ShapewrightError(f"The file's name must end in one of: .{', .'.join(FORMATS)}.")
     bpy.context.view_layer.update()
     score_owner, members = next(iter(checking.bodies(objects).items()), (None, {}))
-    source: dict[str, Any]
+    source: protocol.ShapeSource | protocol.ObjectsSource
     if score_owner and storage.root_of(score_owner):
         snapshot = Snapshot(score_owner)
         source = {"shape": snapshot.record(), "pose": snapshot.pose}
@@ -50,8 +55,15 @@ def export(objects: Iterable[Object], path: str | Path, **options: Any) -> Job:
         source = {"names": [_label(name or score_owner.name) for name in found[0]], "meshes": found[1]}
     else:
         raise ShapewrightError("Select a shape, or any objects with faces.")
-    where = {"kind": FORMATS[ending(file)][0].lower(), "path": str(file)}
-    return Job("Exporting", [{"action": "export", "options": options} | source | where], lambda _: [])
+    request: protocol.ExportRequest = {
+        "action": "export",
+        "source": source,
+        "kind": FORMATS[ending(file)][0].lower(),
+        "path": str(file),
+        "longest": longest,
+        "material": material,
+    }
+    return Job("Exporting", [request], lambda _: [])
 
 
 def export_blend(shape: Object, path: str | Path) -> None:

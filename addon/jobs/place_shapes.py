@@ -1,8 +1,10 @@
 """New shapes, placed in a grid as the worker makes them."""
 
+from __future__ import annotations
+
 import math
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.types import Object
@@ -11,6 +13,9 @@ from mathutils import Vector
 from ..errors import ShapewrightError
 from ..scene import building, ownership, storage, styling
 from .runner import Job, Objects
+
+if TYPE_CHECKING:
+    from backend.service import protocol
 
 _AISLE = 0.3
 _READING_SECONDS = 0.003
@@ -24,7 +29,7 @@ _candidates: list[int] = []
 class PlaceShapesJob(Job):
     """From the panel they appear one by one, and those that have come stay. A script gets all or none."""
 
-    def __init__(self, title: str, request: dict[str, Any], count: int = 1) -> None:
+    def __init__(self, title: str, request: protocol.Request, count: int = 1) -> None:
         building.require_editable_collection()
         super().__init__(title, [request], self._select_all, count)
         self._placed: list[int] = []

@@ -1,8 +1,10 @@
 """Resampling one shape in the scene: what to ask for, what must stay, and its variants."""
 
+from __future__ import annotations
+
 import json
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 import bpy
 import numpy as np
@@ -13,6 +15,10 @@ from ..scene import overlay, ownership, placement, replacing, scores, storage
 from ..scene.ownership import ScenePart, Scope
 from ..scene.snapshots import Snapshot
 from .runner import Objects
+
+if TYPE_CHECKING:
+    from backend.files.shape_record import ShapeRecord
+    from backend.service import protocol
 
 _MOST_NAMED = 4
 
@@ -40,8 +46,23 @@ class Resampling:
             tops = [part for path, part in parts.items() if path.count("/") == self._depth and part.native]
         return tops, ownership.scope(parts, tops, self._depth is None, self._replaceable)
 
-    def requests(self, action: str, variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Return the worker's request for each variant's options."""
+    def resample_requests(
+        self, seeds: Iterable[int], options: protocol.ResampleOptions
+    ) -> list[protocol.Request]:
+        """Return the worker's request for each variant."""
+        common, paths = self._read_scene(fixing=False)
+        return [
+            {**common, "action": "resample", "seed": seed, "paths": paths, "options": options}
+            for seed in seeds
+        ]
+
+    def fix_request(self, seed: int, options: protocol.CheckOptions) -> protocol.FixRequest:
+        """Return the worker's request to strengthen the shape."""
+        common, _ = self._read_scene(fixing=True)
+        return {**common, "action": "fix", "seed": seed, "options": options}
+
+    def _read_scene(self, fixing: bool) -> tuple[protocol.PartsRequest, list[str]]:
+        """Return the shape as it is now with the paths that must stay, and the paths that were chosen."""
         root = storage.find(self._root)
         ownership.require_local(root)
         snapshot = Snapshot(root)
@@ -50,19 +71,17 @@ class Resampling:
         added = [part for part in snapshot.parts.values() if part.added]
         needed = {each for top in tops for each in top.lineage()}
         # What the user added inside a part does not stop that part from changing its structure.
-        inside = {part for part in added if part.parent in scope.free and action == "resample"}
+        inside = {part for part in added if part.parent in scope.free and not fixing}
         without = (snapshot.strays() | inside) - needed
-        record = snapshot.record(without, scope.free if action == "resample" else (), scope.parted)
+        record = snapshot.record(without, () if fixing else scope.free, scope.parted)
         sent = {part["path"] for part in record["parts"]}
         held = [*scope.held, *(part for part in added if part not in needed)]
-        options = {"locked": [part.path for part in held if part.path in sent]}
-        if action == "resample":
-            options["paths"] = [] if self._depth is not None else [part.path for part in tops]
+        locked = [part.path for part in held if part.path in sent]
+        paths = [] if self._depth is not None else [part.path for part in tops]
         self._before, self._complete = _fingerprint(root, snapshot.parts), not without
-        common = {"action": action, "shape": record, "pose": snapshot.pose, "kept": _kept(scope, False)}
-        return [common | {"options": each | options} for each in variants]
+        return {"shape": record, "pose": snapshot.pose, "locked": locked, "kept": _kept(scope, False)}, paths
 
-    def require_applicable(self, shapes: list[dict[str, Any]]) -> None:
+    def require_applicable(self, shapes: list[ShapeRecord]) -> None:
         """Refuse a result whose parts have been deleted, locked or taken over while the worker ran."""
         parts = Snapshot(storage.find(self._root)).parts
         paths = [path for shape in _changed(shapes) for path in shape["provenance"]["resampled"]]
@@ -71,7 +90,7 @@ class Resampling:
         if taken := sorted(part.obj.name for part in _below(parts, [parts[path] for path in paths]) - free):
             raise ShapewrightError(f"{taken[0]} changed while the worker ran. The scene is unchanged.")
 
-    def apply(self, shapes: list[dict[str, Any]], notes: list[str]) -> Objects:
+    def apply(self, shapes: list[ShapeRecord], notes: list[str]) -> Objects:
         """Show the first of the shapes that differ from the present one, and keep them all as variants."""
         root = storage.find(self._root)
         snapshot = Snapshot(root)
@@ -94,7 +113,7 @@ class Resampling:
         return replaced
 
 
-def show(root: Object, shape: dict[str, Any], notes: list[str]) -> Objects:
+def show(root: Object, shape: ShapeRecord, notes: list[str]) -> Objects:
     """Swap in a stored variant, around whatever has been locked or taken over since it was made."""
     ownership.require_local(root)
     snapshot, paths = Snapshot(root), shape["provenance"]["resampled"]
@@ -132,7 +151,7 @@ def keep_variant(root: Object) -> None:
         root.pop(key, None)
 
 
-def _swap(snapshot: Snapshot, shape: dict[str, Any], frames: dict[str, np.ndarray], fresh: bool) -> Objects:
+def _swap(snapshot: Snapshot, shape: ShapeRecord, frames: dict[str, np.ndarray], fresh: bool) -> Objects:
     root = snapshot.root
     replaced = replacing.replace_parts(snapshot.parts, shape, frames)
     storage.store_shape(root, shape)
@@ -147,7 +166,7 @@ def _swap(snapshot: Snapshot, shape: dict[str, Any], frames: dict[str, np.ndarra
     return replaced
 
 
-def _changed(shapes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _changed(shapes: list[ShapeRecord]) -> list[ShapeRecord]:
     return [shape for shape in shapes if shape["provenance"].get("changed") is not False]
 
 

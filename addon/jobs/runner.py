@@ -1,12 +1,17 @@
 """Running work to its end, either at once or a step at a time from a modal operator."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 import bpy
 
 from ..errors import ShapewrightError
 from .worker_client import Worker
+
+if TYPE_CHECKING:
+    from backend.service import protocol
 
 WORKER = Worker()
 Objects = list[bpy.types.Object]
@@ -52,7 +57,7 @@ class Job:
     def __init__(
         self,
         title: str,
-        requests: list[dict[str, Any]],
+        requests: Sequence[protocol.Request],
         apply: Callable[[list[Any]], Objects],
         replies: int = 1,
         notes: list[str] | None = None,

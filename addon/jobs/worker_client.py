@@ -1,12 +1,14 @@
 """Blender's end of the pipes to the worker."""
 
+from __future__ import annotations
+
 import json
 import math
 import subprocess
 import tempfile
 import time
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING
 
 import bpy
 
@@ -14,6 +16,9 @@ from .. import preferences
 from ..errors import ShapewrightError
 from ..install import environment
 from ..install.processes import last_line, launch, read_available
+
+if TYPE_CHECKING:
+    from backend.service import protocol
 
 
 class Worker:
@@ -32,23 +37,24 @@ class Worker:
         self._received = bytearray()
         self._errors: IO[bytes]
 
-    def send(self, request: dict[str, Any]) -> None:
+    def send(self, request: protocol.Request) -> None:
         """Start a request."""
         python = environment.require_python()
         if self.process is None or self.process.poll() is not None or python != self._python:
             self._start(python)
         assert self.process and self.process.stdin
         chosen, self.last_used = preferences.current(), math.inf
-        settings = {
+        message: protocol.Message = {
+            "request": request,
             "pack": str(preferences.pack_folder()),
             "device": chosen.device,
             "encoder": bpy.path.abspath(chosen.encoder),
         }
         with suppress(OSError):  # If it has died, `receive` says why.
-            self.process.stdin.write(json.dumps(request | settings).encode() + b"\n")
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
             self.process.stdin.flush()
 
-    def receive(self, seconds: float) -> dict[str, Any] | None:
+    def receive(self, seconds: float) -> protocol.Result | None:
         """The next result, if it comes within this time."""
         if not self.process or not self.process.stdout:
             raise ShapewrightError("The worker was stopped.")
@@ -69,12 +75,14 @@ class Worker:
                 f"{self._python} is not a working Python: it said {last_line(bytes(line))!r}."
             ) from error
         if "error" in reply:
-            if reply["fatal"]:
+            failure: protocol.Failure = reply
+            if failure["fatal"]:
                 self.stop()
-            raise ShapewrightError(reply["error"])
-        self.device, self.has_encoder = reply["device"], self.has_encoder or reply["has_encoder"]
-        self.cuda_problem = reply["cuda_problem"]
-        return reply["result"]
+            raise ShapewrightError(failure["error"])
+        success: protocol.Success = reply
+        self.device, self.cuda_problem = success["device"], success["cuda_problem"]
+        self.has_encoder |= success["has_encoder"]
+        return success["result"]
 
     def stop(self) -> None:
         """End the process, and with it any request and all its memory."""

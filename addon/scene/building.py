@@ -1,9 +1,11 @@
 """Turning the worker's shapes into objects and collections."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -15,11 +17,15 @@ from . import landmarks, materials, meshes, ownership, scores, storage
 from .ownership import GROUP
 from .styling import Style, Styles
 
+if TYPE_CHECKING:
+    from backend.files.shape_record import ShapeRecord
+    from backend.records import Scores
+
 
 class Builder:
     """Makes the objects of one shape, or of some of its sub-trees."""
 
-    def __init__(self, shape: dict[str, Any], frame: np.ndarray) -> None:
+    def __init__(self, shape: ShapeRecord, frame: np.ndarray) -> None:
         self.shape, self.frame = shape, frame
         """`frame` is the matrix from the shape's coordinates to the world's."""
         self.parts = {part["path"]: part for part in shape["parts"]}
@@ -85,7 +91,7 @@ class Builder:
             self.fill(each, child, order=order)
             children.append(ownership.new_id(child))
         part = self.parts[path]
-        record = {key: part[key] for key in part if key not in ("path", "mesh")} | extras
+        record = {key: value for key, value in part.items() if key not in ("path", "mesh")} | extras
         record |= {"id": ownership.new_id(obj), "name": obj.name, "children": children, "vertices": 0}
         if "mesh" in part:
             vertices = meshes.decode(self.shape["meshes"][part["mesh"]]["vertices"], "<f4").reshape(-1, 3)
@@ -113,7 +119,7 @@ def require_editable_collection() -> Collection:
     return collection
 
 
-def add_shape(shape: dict[str, Any], place: Vector) -> Object:
+def add_shape(shape: ShapeRecord, place: Vector) -> Object:
     """The root of a new shape, which has no scores yet."""
     builder, path = Builder(shape, np.eye(4)), shape["parts"][0]["path"]
     root = builder.add(path, [require_editable_collection()])
@@ -125,7 +131,7 @@ def add_shape(shape: dict[str, Any], place: Vector) -> Object:
     return root
 
 
-def store_scores(roots: dict[Object, dict[str, Any]]) -> None:
+def store_scores(roots: dict[Object, Scores]) -> None:
     """For new shapes, all at once, since it takes an update of the whole scene."""
     if roots:
         bpy.context.view_layer.update()

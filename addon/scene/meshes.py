@@ -1,16 +1,21 @@
 """Blender meshes, to and from the worker's arrays."""
 
+from __future__ import annotations
+
 import base64
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
 from . import storage
+
+if TYPE_CHECKING:
+    from backend.files.shape_record import MeshRecord
 
 _SHARP_DEGREES = 40
 _SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -21,15 +26,11 @@ def decode(text: str, kind: str) -> np.ndarray:
     return np.frombuffer(base64.b64decode(text), kind)
 
 
-def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
+def create(name: str, record: MeshRecord) -> bpy.types.Mesh:
     """A new mesh, shaded smooth where it is round."""
-
-    def array(key: str, kind: str) -> np.ndarray:
-        return decode(record[key], kind)
-
     mesh = bpy.data.meshes.new(name)
-    faces = array("faces", "<i4").reshape(-1, record["corners"])
-    vertices = array("vertices", "<f4")
+    faces = decode(record["faces"], "<i4").reshape(-1, record["corners"])
+    vertices = decode(record["vertices"], "<f4")
     mesh.vertices.add(len(vertices) // 3)
     mesh.loops.add(faces.size)
     mesh.polygons.add(len(faces))
@@ -41,9 +42,9 @@ def create(name: str, record: dict[str, Any]) -> bpy.types.Mesh:
     mesh.update(calc_edges=True)
     mesh.set_sharp_from_angle(angle=math.radians(_SHARP_DEGREES))
     if "flat" in record:
-        mesh.polygons.foreach_set("use_smooth", ~array("flat", "?"))
+        mesh.polygons.foreach_set("use_smooth", ~decode(record["flat"], "?"))
     if "uvs" in record:
-        mesh.uv_layers.new().uv.foreach_set("vector", array("uvs", "<f4"))
+        mesh.uv_layers.new().uv.foreach_set("vector", decode(record["uvs"], "<f4"))
     return mesh
 
 
@@ -84,13 +85,10 @@ def triangles_of(obj: Object) -> tuple[np.ndarray, np.ndarray] | None:
     return (vertices, faces) if len(faces) else None
 
 
-def encode(vertices: np.ndarray, faces: np.ndarray, matrix: np.ndarray | None = None) -> dict[str, Any]:
-    """For the worker, which applies the matrix in double precision."""
-    encoded = {
-        name: base64.b64encode(array.tobytes()).decode()
-        for name, array in (("vertices", vertices), ("faces", faces))
-    }
-    return {"corners": 3, **encoded} | ({} if matrix is None else {"matrix": np.ravel(matrix).tolist()})
+def encode(vertices: np.ndarray, triangles: np.ndarray) -> MeshRecord:
+    """Return arrays of `<f4` vertices and `<i4` triangles in the form that the worker reads."""
+    points, faces = (base64.b64encode(array.tobytes()).decode() for array in (vertices, triangles))
+    return {"corners": 3, "vertices": points, "faces": faces}
 
 
 def has_faces(obj: Object) -> bool:

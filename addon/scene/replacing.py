@@ -1,7 +1,9 @@
 """Swapping new parts into a shape that is in the scene."""
 
+from __future__ import annotations
+
 import json
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import bpy
 import numpy as np
@@ -13,9 +15,12 @@ from .building import Builder
 from .ownership import ScenePart
 from .styling import Styles
 
+if TYPE_CHECKING:
+    from backend.files.shape_record import PartRecord, ShapeRecord
+
 
 def replace_parts(
-    parts: dict[str, ScenePart], shape: dict[str, Any], frames: dict[str, np.ndarray]
+    parts: dict[str, ScenePart], shape: ShapeRecord, frames: dict[str, np.ndarray]
 ) -> list[Object]:
     """Replace the sub-tree at each path of `frames`, placing it by that frame, and return their objects.
 
@@ -96,8 +101,9 @@ def _wrap(builder: Builder, path: str) -> None:
     inner = f"{path}/{leaf['label']}"
     for other in [each for each in builder.parts if each.startswith(f"{path}/")]:
         builder.parts[inner + other.removeprefix(path)] = builder.parts.pop(other)
-    builder.parts[inner] = leaf | {"twins": None}
-    builder.parts[path] = {key: leaf[key] for key in ("label", "box", "mirrored", "room", "twins", "matrix")}
+    builder.parts[inner] = {**leaf, "twins": None}
+    kept = ("label", "box", "mirrored", "room", "twins", "matrix")
+    builder.parts[path] = cast("PartRecord", {key: value for key, value in leaf.items() if key in kept})
 
 
 def is_wrapped(parts: dict[str, ScenePart], part: ScenePart) -> bool:

@@ -1,9 +1,11 @@
 """Scores as they are kept on an object, and marking them stale when what they describe is edited."""
 
+from __future__ import annotations
+
 import json
 import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -12,6 +14,9 @@ from bpy.types import Depsgraph, Object, Scene
 from . import meshes, ownership, storage
 from .storage import Children
 
+if TYPE_CHECKING:
+    from backend.records import Scores
+
 STALE = storage.PREFIX + "stale"
 _BODY = storage.PREFIX + "body"
 """JSON: the names of the scores, the other objects that they cover, the culprits, and a fingerprint."""
@@ -19,16 +24,16 @@ _UNMOVED = 2e-4
 _object_count = [0]
 
 
-def store(score_owner: Object, scores: dict[str, Any], children: Children | None = None, **body: Any) -> None:
+def store(score_owner: Object, scores: Scores, children: Children | None = None, **body: Any) -> None:
     """One custom property each, in place of the earlier ones. `body` is kept in `_BODY`."""
     for name in _body(score_owner).get("scores", ()):
         score_owner.pop(storage.PREFIX + name, None)
-    scores = {name: value for name, value in scores.items() if value is not None}
-    storage.store_values(score_owner, scores)
+    values = {name: value for name, value in scores.items() if value is not None}
+    storage.store_values(score_owner, values)
     score_owner[_BODY] = json.dumps(body)
     if "fingerprint" not in body:
         body["fingerprint"] = fingerprint(score_owner, list(members(score_owner, children).values()))
-    score_owner[_BODY], score_owner[STALE] = json.dumps(body | {"scores": list(scores)}), False
+    score_owner[_BODY], score_owner[STALE] = json.dumps(body | {"scores": list(values)}), False
 
 
 def score_owner_of(obj: Object | None) -> Object | None:

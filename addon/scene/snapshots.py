@@ -1,7 +1,9 @@
 """A shape as it is in the scene now, in the form that the worker reads."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from bpy.types import Object
@@ -9,6 +11,9 @@ from bpy.types import Object
 from ..errors import ShapewrightError
 from . import landmarks, meshes, ownership, placement, storage
 from .ownership import ScenePart
+
+if TYPE_CHECKING:
+    from backend.files.shape_record import MeshRecord, ShapeRecord
 
 _TOUCHING = 0.02
 
@@ -52,7 +57,7 @@ class Snapshot:
         without: Collection[ScenePart] = (),
         unmodified: Collection[ScenePart] = (),
         parted: Collection[ScenePart] = (),
-    ) -> dict[str, Any]:
+    ) -> ShapeRecord:
         """Return the shape file's JSON, with what the worker needs to bring it up to date.
 
         It leaves out the parts `without` and all below them, and the modifiers of the `unmodified`. The
@@ -60,7 +65,7 @@ class Snapshot:
         """
         parts = [part for part in self.parts.values() if not any(each in without for each in part.lineage())]
         body, records = ownership.without_cutters(part.obj for part in parts), []
-        arrays: list[dict[str, Any]] = []
+        arrays: list[MeshRecord] = []
         unused = 1 + max(part.twins or 0 for part in parts)
         with meshes.revealed(body):
             pieces = meshes.evaluated(body)
@@ -81,7 +86,8 @@ class Snapshot:
                 elif base:
                     record["unmodified"] = meshes.encode(*base)
                 records.append(record)
-        return storage.load(self.root, storage.SHAPE) | {"scores": {}, "parts": records, "meshes": arrays}
+        header = storage.load(self.root, storage.SHAPE)
+        return cast("ShapeRecord", header | {"scores": {}, "parts": records, "meshes": arrays})
 
     def _within(self, part: ScenePart) -> np.ndarray:
         return np.linalg.solve(self.frame, storage.world(part.obj))

@@ -1,15 +1,20 @@
 """Shapes as they are kept in a .blend: custom properties on a hierarchy of objects."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
 from ..errors import ShapewrightError
+
+if TYPE_CHECKING:
+    from backend.files.shape_record import ShapeRecord
 
 PREFIX = "shapewright_"
 SHAPE, PART = PREFIX + "shape", PREFIX + "part"
@@ -78,10 +83,11 @@ def load(obj: Object, key: str) -> dict[str, Any]:
         raise ShapewrightError(f"The property {key} of {obj.name} is missing or damaged.") from error
 
 
-def store_shape(root: Object, shape: dict[str, Any]) -> None:
+def store_shape(root: Object, shape: ShapeRecord) -> None:
     """Keep the shape's provenance on its root."""
-    root[SHAPE] = json.dumps({key: shape[key] for key in shape if key not in ("parts", "meshes", "scores")})
-    store_values(root, {key: shape[key] for key in ("category", "generator", "seed")})
+    header = {key: value for key, value in shape.items() if key not in ("parts", "meshes", "scores")}
+    root[SHAPE] = json.dumps(header)
+    store_values(root, {key: header[key] for key in ("category", "generator", "seed")})
     root[UNCHANGED] = shape["provenance"].get("changed") is False
 
 

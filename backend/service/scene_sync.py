@@ -1,37 +1,37 @@
-"""Bringing a stored shape up to date with what the user has done to it in Blender.
-
-Beside the shape file's fields, each part's record has `now`, its object's matrix in the shape, and `added`,
-which is true for a copy or a part from elsewhere. A leaf has either `moved`, the matrix from where it was
-made to where it is, or `unmodified`, its mesh before modifiers. A top-level part has `made_beside`, the
-rooms that its siblings had when it was made.
-"""
+"""Bringing a stored shape up to date with what the user has done to it in Blender."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from ..errors import ShapewrightError
 from ..files import shape_json
+from ..files.shape_record import ShapeRecord
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
 from ..parts.structure import selection
 from ..requests import Resample
 from ..shape import Part, Shape
+from .protocol import ScenePartRecord
 
 _SAME = 0.003
 """Boxes whose corners are this close, in metres, are the same."""
 _LONGEST_TENON = 0.05
 
 
-def from_scene(record: dict[str, Any]) -> Shape:
+def from_scene(record: ShapeRecord) -> Shape:
     """Return the shape with each part's present mesh, and with boxes around where the parts are now."""
     shape = shape_json.from_json(record, "The selected object")
     by_path = shape.root.paths()
-    records = {by_path[each["path"]]: each for each in record["parts"]}
+    records = {by_path[path]: each for path, each in _part_records(record).items()}
     _follow(shape.root, records, is_root=True)
     shape.root.find_contacts()
     return shape
+
+
+def _part_records(record: ShapeRecord) -> dict[str, ScenePartRecord]:
+    return {each["path"]: cast(ScenePartRecord, each) for each in record["parts"]}
 
 
 def from_objects(labels: Sequence[str], meshes: Sequence[Mesh]) -> Shape:
@@ -53,7 +53,7 @@ def scale_of(pose: Sequence[float]) -> np.ndarray:
     return np.linalg.norm(axes, axis=0) * [np.sign(np.linalg.det(axes)), 1, 1]
 
 
-def _follow(part: Part, records: dict[Part, dict[str, Any]], is_root: bool = False) -> np.ndarray | None:
+def _follow(part: Part, records: dict[Part, ScenePartRecord], is_root: bool = False) -> np.ndarray | None:
     """Update a sub-tree, and return the matrix by which all of it has moved, if there is one."""
     record, made = records[part], {child: child.box for child in part.children}
     moves = {child: _follow(child, records) for child in part.children}
@@ -149,13 +149,13 @@ def _welded(mesh: Mesh) -> Mesh:
     return welded if welded.closed else mesh
 
 
-def fit_to_neighbours(shape: Shape, record: dict[str, Any], request: Resample) -> None:
+def fit_to_neighbours(shape: Shape, record: ShapeRecord, request: Resample) -> None:
     """Adapt the rooms of the top-level parts to be resampled to a seat or top that has been resized.
 
     The others are built around the flattest top-level part. One that the user has placed keeps its room.
     """
     root = shape.root
-    records = {each["path"]: each for each in record["parts"]}
+    records = _part_records(record)
     tops = {
         part: records[path]
         for path, part in root.paths().items()

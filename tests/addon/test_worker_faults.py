@@ -9,14 +9,15 @@ from backend.errors import ShapewrightError, is_gpu_fault, user_message
 STICKY = "CUDA error: an illegal memory access was encountered\nFor debugging, pass more flags."
 # The real worker, whose device is broken for good once it has been asked for a sofa.
 FAULTY_WORKER = f"""
-from backend import service, worker
-real, broken = service.answers, []
-def answers(request):
-    broken.extend(["sofa"] * (request["options"]["category"] == "sofa"))
+from backend import worker
+from backend.service import handlers
+real, broken = handlers.answers, []
+def answers(message):
+    broken.extend(["sofa"] * (message["request"]["options"]["category"] == "sofa"))
     if broken:
         raise RuntimeError({STICKY!r})
-    return real(request)
-service.answers = answers
+    return real(message)
+handlers.answers = answers
 worker.main()
 """
 
