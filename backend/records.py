@@ -49,6 +49,7 @@ class Provenance(TypedDict, total=False):
 
     pack: str
     commercial_use: bool
+    palette: str
     prior: str
     raw: bool
     size: list[float] | None

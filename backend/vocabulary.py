@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from .materials.library import MATERIALS, Fraction, Material
+from .materials.palettes import PALETTES, ROLES
 
 Name = Annotated[str, Meta(pattern=r"^[\w-]+\Z")]
 """Categories' names end up in file names."""
@@ -47,14 +48,15 @@ class Label(_Record, frozen=True):
     """Under the rule `case`: it must be held at both ends of this axis."""
 
     material: str | None = None
+    """A role in the palette, or a material. That of a top-level part is the default for all below it."""
     thin_material: str | None = None
     """On a top-level part: the material of its thin rods."""
     soft: bool = False
     """It can always be upholstered."""
     padded: bool = False
     """On a top-level part: its broad leaves can be upholstered, and its thick ones are by default."""
-    keeps_cover: bool = False
-    """A hard material that is asked for the whole piece does not apply to it."""
+    trim: bool = False
+    """It keeps its material unless a prompt names it, as a handle does."""
 
 
 class Attribute(_Record, frozen=True):
@@ -96,8 +98,11 @@ class Category(_Record, frozen=True):
     attributes: tuple[str, ...] = ()
     redirects: dict[str, str] = {}
     """From an attribute to the category that is made instead, when words ask for that attribute."""
-    material: str = "wood"
-    upholstery: str = "fabric"
+    material: str = "frame"
+    upholstery: str = "upholstery"
+    """The defaults for its hard and its padded parts: each is a role in the palette, or a material."""
+    palettes: tuple[str, ...] = ()
+    """The palettes that a seed may choose, besides the general ones."""
     surface_material: str | None = None
     """The material of a whole surface, if that is not `material`."""
     upholstered: bool = False
@@ -138,10 +143,12 @@ class Vocabulary(_Record, frozen=True):
         """Raise `ValueError` if an entry refers to a material or an attribute that does not exist."""
         for category in map(self.category, self.categories):
             materials = {category.material, category.upholstery, category.surface_material}
+            materials |= {each.painted for each in self.materials.values()}
             for label in category.labels.values():
                 materials |= {label.material, label.thin_material}
             for kind, used, known in (
-                ("material", materials - {None}, self.all_materials),
+                ("material", materials - {None, *ROLES}, self.all_materials),
+                ("palette", set(category.palettes), PALETTES),
                 ("attribute", {*category.attributes, *category.redirects}, self.attributes),
             ):
                 if unknown := used - known.keys():

@@ -18,9 +18,9 @@ from ..geometry.obb import OrientedBoxes
 from ..materials.library import Material
 from ..requests import require_export
 from ..shape import Part, Shape
+from .glb import glb
 from .meshes.marks import mark
 from .meshes.mesh_file import Y_UP_TO_Z_UP
-from .writing import glb
 
 Files = dict[str, bytes]
 _WELD = 0.0025

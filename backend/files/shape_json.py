@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -22,6 +23,13 @@ from .shape_record import MeshRecord, ShapeRecord
 
 FORMAT = 2
 MAX_PARTS = 400
+_FORMAT_1_MATERIALS = {
+    "wood": "oak",
+    "pale wood": "ash",
+    "dark wood": "walnut",
+    "metal": "steel",
+    "fabric": "weave",
+}
 
 
 def encoded(array: np.ndarray, kind: str) -> str:
@@ -98,7 +106,8 @@ def from_json(record: Any, source: str) -> Shape:
             raise ShapewrightError(
                 f"{source} has format {record['format']}, which needs a newer Shapewright."
             )
-        root = _tree(record["parts"], [mesh_from_json(mesh) for mesh in record["meshes"]])
+        meshes = [mesh_from_json(mesh) for mesh in record["meshes"]]
+        root = _tree(record["parts"], list(map(_with_metre_uvs, meshes)) if record["format"] == 1 else meshes)
         if root.label != record["category"]:
             raise ValueError("its root is not labelled with its category")
         provenance = msgspec.convert(record["provenance"], Provenance)
@@ -128,10 +137,22 @@ def _migrate(record: dict[str, Any], root: Part, provenance: Provenance) -> None
     """Add what format 1 lacks. A shape in a .blend keeps parts of that format after it is resampled."""
     if record["format"] == 1:
         provenance["commercial_use"] = False
+        for rule in provenance.get("finishes", ()):
+            if rule.get("finish") in _FORMAT_1_MATERIALS:
+                rule["finish"] = _FORMAT_1_MATERIALS[rule["finish"]]
         if provenance.get("pack") == "furniture":
             provenance["pack"] = RESEARCH.name
     if bare := [part for part in root.walk() if part.mesh and part.material is PLAIN]:
-        assign_materials(root, Pack.open(RESEARCH).index, provenance.get("finishes", ()), bare)
+        assign_materials(root, Pack.open(RESEARCH).index, provenance, bare)
+
+
+def _with_metre_uvs(mesh: Mesh) -> Mesh:
+    """Format 1 has UVs in the unit square."""
+    if mesh.uvs is None:
+        return mesh
+    u, v = np.moveaxis(mesh.uvs, 2, 0)
+    area = np.abs((u * np.roll(v, 1, axis=1) - v * np.roll(u, 1, axis=1)).sum(axis=1)).sum() / 2
+    return replace(mesh, uvs=mesh.uvs * np.sqrt(mesh.areas.sum() / area)) if area > 0 else mesh
 
 
 def read(path: Path) -> Shape:

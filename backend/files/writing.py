@@ -1,28 +1,21 @@
 """Writing a shape as GLB, JSON and a point cloud."""
 
-import io
 import json
 import struct
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import trimesh
-from PIL import Image
-from scipy.sparse import csr_array
 
 from ..errors import ShapewrightError
-from ..geometry.mesh import QUAD_CORNERS, Mesh, concatenate, sample_surface, surface_area
+from ..geometry.mesh import Mesh, concatenate, sample_surface, surface_area
 from ..geometry.solids import volume_and_centre
-from ..materials.library import TEXTURES, PartMaterial
 from ..runtime.atomic import write_atomically
-from ..runtime.threads import one_blas_thread
 from ..shape import Shape, differs
 from . import shape_json
+from .glb import glb
 from .meshes import gltf
-from .meshes.mesh_file import Y_UP_TO_Z_UP
 
-_SHARP_DEGREES = 40
 _SAME_SURFACE = 0.005
 
 
@@ -108,76 +101,6 @@ def write_new(paths: dict[Path, bytes]) -> None:
         for path in new:
             path.unlink(missing_ok=True)
         raise
-
-
-@one_blas_thread()
-def glb(shape: Shape) -> bytes:
-    """Y up. Each part is a node named by its path, and twins share their mesh."""
-    scene, to_y_up = trimesh.Scene(), Y_UP_TO_Z_UP.T
-    parts = shape.root.paths()
-    names: dict[Mesh, str] = {}
-    for path, part in parts.items():
-        above = path.rpartition("/")[0]
-        local = np.linalg.solve(parts[above].matrix, part.matrix) if above else part.matrix
-        geometry = {}
-        if part.mesh:
-            geometry["geometry"] = names.setdefault(part.mesh, path)
-            if names[part.mesh] == path:
-                scene.geometry[path] = _shaded(part.mesh.transformed(to_y_up), part.material)
-        scene.graph.update(
-            path, above or scene.graph.base_frame, matrix=to_y_up @ local @ Y_UP_TO_Z_UP, **geometry
-        )
-    scene.metadata["shapewright"] = {
-        name: getattr(shape, name) for name in ("category", "generator", "seed", "scores")
-    }
-    return trimesh.exchange.gltf.export_glb(scene, include_normals=True)
-
-
-def _shaded(mesh: Mesh, look: PartMaterial) -> trimesh.Trimesh:
-    """With vertices split where the normals or the UVs are, as glTF needs."""
-    corners = mesh.faces.shape[1]
-    columns = [mesh.vertices[mesh.faces], _corner_normals(mesh), *([] if mesh.uvs is None else [mesh.uvs])]
-    table = np.concatenate(columns, axis=2).astype(np.float32).reshape(mesh.faces.size, -1)
-    first, index = trimesh.grouping.unique_rows(np.column_stack([mesh.faces.ravel(), table[:, 3:]]), digits=4)
-    faces = index.reshape(-1, corners)
-    material = trimesh.visual.material.PBRMaterial(
-        look.name,
-        baseColorFactor=[*look.colour, 1.0],
-        roughnessFactor=look.roughness,
-        metallicFactor=look.metallic,
-        baseColorTexture=_texture(look.texture) if look.texture and mesh.uvs is not None else None,
-    )
-    visual = trimesh.visual.TextureVisuals(
-        uv=None if mesh.uvs is None else table[first, 6:], material=material
-    )
-    triangles = faces if corners == 3 else faces[:, QUAD_CORNERS].reshape(-1, 3)
-    return trimesh.Trimesh(
-        table[first, :3], triangles, vertex_normals=table[first, 3:6], visual=visual, process=False
-    )
-
-
-@cache
-def _texture(name: str) -> Image.Image:
-    return Image.open(io.BytesIO((TEXTURES / f"{name}.jpg").read_bytes()))
-
-
-def _corner_normals(mesh: Mesh) -> np.ndarray:
-    """At each corner, the area-weighted mean of the faces there that meet its own face smoothly."""
-    count, corners = mesh.faces.shape
-    areas = mesh.area_vectors.reshape(count, -1, 3).sum(axis=1) + 1e-18
-    normals, face = (
-        areas / np.linalg.norm(areas, axis=1, keepdims=True),
-        np.arange(mesh.faces.size) // corners,
-    )
-    at_vertex = csr_array((np.ones(len(face)), (np.arange(len(face)), mesh.faces.ravel())))
-    mine, other = (at_vertex @ at_vertex.T).nonzero()
-    smooth = np.einsum("ij,ij->i", normals[face[mine]], normals[face[other]]) > np.cos(
-        np.radians(_SHARP_DEGREES)
-    )
-    if mesh.flat is not None:
-        smooth &= (mine == other) | ~(mesh.flat[face[mine]] | mesh.flat[face[other]])
-    sums = csr_array((smooth.astype(float), (mine, face[other]))) @ areas
-    return (sums / np.linalg.norm(sums, axis=1, keepdims=True)).reshape(count, corners, 3)
 
 
 def point_cloud(shape: Shape, points: int) -> bytes:

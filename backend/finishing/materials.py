@@ -1,10 +1,11 @@
-"""Choosing each part's material: by its label, its size and its place, or as a prompt has asked."""
+"""Choosing each part's material: from the shape's palette by the part's role, or as a prompt has asked."""
 
 from collections.abc import Collection, Sequence
 
 from ..errors import require_among
 from ..materials.library import Material, PartMaterial
-from ..records import MaterialRule
+from ..materials.palettes import CLASSIC, PALETTES, Palette
+from ..records import MaterialRule, Provenance
 from ..shape import Part
 from ..vocabulary import Category, Vocabulary
 
@@ -15,17 +16,27 @@ _THIN = 0.022
 
 
 def assign_materials(
-    root: Part, vocabulary: Vocabulary, rules: Sequence[MaterialRule], parts: Collection[Part] | None = None
+    root: Part, vocabulary: Vocabulary, provenance: Provenance, parts: Collection[Part] | None = None
 ) -> None:
-    """Set the material of these parts of a tree, or of all that have a mesh. Later rules win."""
+    """Set the material of these parts of a tree, or of all that have a mesh.
+
+    The provenance gives the palette and the prompt's rules, of which later ones win.
+    """
     category, materials = vocabulary.category(root.label), vocabulary.all_materials
+    require_among("palette", palette := provenance.get("palette", CLASSIC), list(PALETTES))
+    rules = provenance.get("finishes", ())
     for path, part in root.paths().items():
         if part.mesh and (parts is None or part in parts):
-            part.material = _choose(path, part, category, materials, rules)
+            part.material = _choose(path, part, category, materials, PALETTES[palette], rules)
 
 
 def _choose(
-    path: str, part: Part, category: Category, materials: dict[str, Material], rules: Sequence[MaterialRule]
+    path: str,
+    part: Part,
+    category: Category,
+    materials: dict[str, Material],
+    palette: Palette,
+    rules: Sequence[MaterialRule],
 ) -> PartMaterial:
     steps = [step.rstrip("_0123456789") for step in path.split("/")[1:]]
     label, top_level = category.label(part.label), category.label(steps[0] if steps else "")
@@ -33,17 +44,22 @@ def _choose(
     soft = label.soft or (top_level.padded and width > 2 * _PADDED)
 
     if not steps:  # A surface has one material, for which the prompt's first rule counts most.
-        substance, rules = category.surface_material or category.material, rules[::-1]
-    elif top_level.thin_material and width < _THIN:
-        substance = top_level.thin_material
+        role, rules = category.surface_material or category.material, rules[::-1]
+    elif top_level.thin_material and width < _THIN and not label.trim:
+        role = top_level.thin_material
+    elif soft and thickness > _PADDED:
+        role = label.material or category.upholstery
     else:
-        substance = label.material or (
-            category.upholstery if soft and thickness > _PADDED else category.material
-        )
+        role = label.material or top_level.material or category.material
+    substance, colour = palette.swatch(role).material, palette.swatch(role).colour
 
     def applies(rule: MaterialRule) -> bool:
+        if "paths" in rule and not any(f"{path}/".startswith(f"{each}/") for each in rule["paths"]):
+            return False
+        if label.trim:
+            return rule.get("role") == part.label or path in rule.get("paths", ())
         if "paths" in rule:
-            return any(f"{path}/".startswith(f"{each}/") for each in rule["paths"])
+            return True
         if "role" in rule:
             also_names = category.label(rule["role"]).also_names
             return rule["role"] in steps or also_names == ("soft" if soft else "hard")
@@ -51,9 +67,8 @@ def _choose(
             return soft
         if category.upholstered:
             return materials[substance].soft != ("finish" in rule)
-        return "finish" not in rule or not label.keeps_cover
+        return "finish" not in rule or not materials[substance].soft
 
-    colour = materials[substance].colour
     for rule in rules:
         require_among("material", rule.get("finish", substance), list(materials))
         if not steps or applies(rule):
@@ -63,16 +78,6 @@ def _choose(
                 for value in rule.get("colour", materials[substance].colour)
             )
             colour = red, green, blue
-
-    look = materials[substance]
-    tint = (
-        "" if colour == look.colour else " " + bytes(round(255 * each ** (1 / 2.2)) for each in colour).hex()
-    )
-    return PartMaterial(
-        name=f"{part.label.replace('_', ' ')} ({substance}{tint})",
-        substance=substance,
-        colour=colour,
-        roughness=look.roughness,
-        metallic=look.metallic,
-        texture=look.texture,
-    )
+            if "colour" in rule and materials[substance].overshoot(colour) > 1:
+                substance = materials[substance].painted or substance
+    return materials[substance].worn(substance, part.label, colour)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import ShapewrightError
 from ..finishing.materials import assign_materials
+from ..materials.palettes import CLASSIC, palette_for
 from ..parts.assembly.meshing import Resolution
 from ..parts.generator import PartGenerator
 from ..parts.model.prior import CodePrior
@@ -35,6 +36,7 @@ class PartPipeline:
         category, random = request.category, seeded_generator(request.seed, request.category)
         condition = prompt.condition(category, request.prompt_strength) if prompt else None
         provenance = self.scorer.provenance(request.provenance, prompt) | {"detail": request.detail}
+        provenance["palette"] = palette_for(request.seed, self.pack.category(category).palettes)
 
         def attempt(number: int) -> Shape:
             root, style = self.generator.generate(
@@ -107,6 +109,7 @@ class PartPipeline:
         provenance = self.scorer.provenance(
             {"detail": first.provenance.get("detail", 1.0)}, None, first, second
         )
+        provenance["palette"] = (second if share > 0.5 else first).provenance.get("palette", CLASSIC)
 
         def attempt(number: int) -> Shape:
             # Codes between two shapes may describe no sound one; the prior then pulls them back, ever harder.
@@ -119,7 +122,7 @@ class PartPipeline:
 
     def _finished(self, shape: Shape, new: list[Part] | None = None) -> Shape:
         """Give the chosen draw its new parts' materials, its contacts and its remaining scores."""
-        assign_materials(shape.root, self.pack.index, shape.provenance.get("finishes", ()), new)
+        assign_materials(shape.root, self.pack.index, shape.provenance, new)
         shape.root.find_contacts()
         return self.scorer.estimated(shape)
 

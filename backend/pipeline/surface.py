@@ -11,6 +11,7 @@ from ..finishing.materials import assign_materials
 from ..geometry import voxels
 from ..geometry.box import Box
 from ..geometry.mesh import Mesh
+from ..materials.palettes import CLASSIC, palette_for
 from ..prompts.conditioning import PromptCondition
 from ..prompts.parser import EncodedPrompt
 from ..requests import Generate
@@ -89,6 +90,9 @@ class SurfacePipeline:
     ) -> Shape:
         prompt_cond = prompt.condition(request.category, request.prompt_strength) if prompt else None
         asked = self.scorer.provenance(request.provenance, prompt, *sources) | {"cells": request.cells}
+        asked["palette"] = (
+            sources[0].provenance.get("palette", CLASSIC) if sources else palette_for(request.seed)
+        )
         if len(sources) == 1:
             asked["finishes"] = asked.get("finishes") or sources[0].provenance.get("finishes", [])
 
@@ -108,7 +112,7 @@ class SurfacePipeline:
             mesh = fitted(simplified(mesh, request.faces), shape.root.box.size)
             shape.scores |= standing_scores([mesh])
         shape.root.mesh = with_uvs(mesh)
-        assign_materials(shape.root, self.pack.index, shape.provenance.get("finishes", ()))
+        assign_materials(shape.root, self.pack.index, shape.provenance)
         return shape
 
 

@@ -21,15 +21,21 @@ def parse_material_rules(prompt: str, vocabulary: Vocabulary) -> list[MaterialRu
     """Return a rule for each material or colour in the words. Those for the whole piece come first."""
     materials = vocabulary.all_materials
     finishes = {word: name for name, material in materials.items() for word in material.words}
+    general = {word: name for name, material in materials.items() for word in material.general_words}
+    phrases = "".join(
+        rf"{re.escape(each)}\b|" for each in sorted(finishes, key=len, reverse=True) if " " in each
+    )
     roles = {word: name for name, label in vocabulary.labels.items() for word in label.words}
     nouns = {noun for category in vocabulary.categories.values() for noun in category.nouns}
     rules = []
     for phrase in re.split(r"[,;.+]|\b(?:with|and|on|but)\b", prompt.lower()):
         rule = MaterialRule()
-        words = re.findall(r"[a-z]+", phrase)
+        words = re.findall(rf"{phrases}[^\W\d_]+", phrase.replace("-", " "))
         for word, following in zip(words, [*words[1:], ""], strict=False):
-            if word in finishes and not (materials[finishes[word]].generic and "finish" in rule):
+            if word in finishes:
                 rule["finish"] = finishes[word]
+            elif word in general:
+                rule.setdefault("finish", general[word])
             elif word in _COLOURS:
                 red, green, blue = (
                     round((value / 255) ** 2.2, 4) for value in ImageColor.getrgb(_COLOURS[word])[:3]

@@ -73,12 +73,14 @@ def fitted(mesh: Mesh, size: np.ndarray) -> Mesh:
 
 
 def with_uvs(mesh: Mesh) -> Mesh:
-    """Projected on the six sides of its box, laid out three by two at one scale within the unit square."""
+    """Return the mesh with UVs in metres: projected on the six sides of its box, laid out three by two."""
     areas = mesh.area_vectors.T
     axis = np.abs(areas).argmax(axis=0)
     side = 2 * axis + (np.choose(axis, areas) > 0)
-    x, y, z = (mesh.vertices - mesh.bounds.mean(axis=0)).T / (1.02 * mesh.extents.max())
-    views = np.array([(-y, z), (y, z), (x, z), (-x, z), (-x, y), (x, y)])  # No side is seen mirrored.
-    places = (views + 0.5 + np.indices((3, 2)).reshape(2, 6).T[..., None]) / 3
+    x, y, z = (mesh.vertices - mesh.bounds.mean(axis=0)).T
+    # No side is seen mirrored, and the grain, which runs along V, follows the top's length.
+    ends = [(y, x), (-y, x)] if mesh.extents[0] > mesh.extents[1] else [(-x, y), (x, y)]
+    views = np.array([(-y, z), (y, z), (x, z), (-x, z), *ends])
+    places = views + 1.02 * mesh.extents.max() * (0.5 + np.indices((3, 2)).reshape(2, 6).T[..., None])
     by_side = places.swapaxes(1, 2).reshape(-1, 2)
     return replace(mesh, uvs=by_side.take(mesh.faces + len(x) * side[:, None], axis=0))

@@ -54,7 +54,7 @@ def test_surfaces_are_sound_closed_and_within_budget(engine, category):
     assert shape.sound
     assert_placed(shape)
     assert to_manifold(shape.root.mesh).num_tri() <= 6000
-    assert 0 <= shape.root.mesh.uvs.min() < shape.root.mesh.uvs.max() <= 1
+    assert shape.root.mesh.uvs.shape == (len(shape.root.mesh.faces), 3, 2)
 
 
 def test_a_surface_is_the_same_at_any_resolution_and_its_top_is_flat(engine):

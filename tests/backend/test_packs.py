@@ -90,7 +90,7 @@ def test_a_toy_category_is_made_in_its_own_materials(toy):
     root = lantern()
     for leaf in root.leaves():
         leaf.mesh = leaf.loft.mesh(leaf.box.size)
-    assign_materials(root, toy.pack.index, [])
+    assign_materials(root, toy.pack.index, {})
     assert [leaf.material.substance for leaf in root.leaves()] == ["brass", "brass", "paper"]
     paper, pine = (toy.check(table_meshes(0.05), name)["mass_kg"] for name in ("paper", "pine"))
     assert paper / pine == pytest.approx(800 / 500, rel=1e-3)

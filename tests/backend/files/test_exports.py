@@ -18,7 +18,8 @@ from helpers import ROOT, command
 
 from backend.dataset import BLOCK
 from backend.files import exporting
-from backend.files.writing import glb, write, write_new
+from backend.files.glb import glb
+from backend.files.writing import write, write_new
 from backend.geometry.mesh import Mesh
 from backend.materials.library import MATERIALS
 from backend.requests import Generate
@@ -50,7 +51,7 @@ def test_meshes_with_split_vertices_export_as_the_same_solid(chair):
         leaf.mesh = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
     for kind, ending in (("stl", ".stl"), ("urdf", "_visual.stl")):
         one, other = (
-            trimesh.load(io.BytesIO(exporting.files(each, kind, "a", None, "pine")[ending]), "stl")
+            trimesh.load(io.BytesIO(exporting.files(each, kind, "a", None, MATERIALS["pine"])[ending]), "stl")
             for each in (chair, split)
         )
         assert other.volume == pytest.approx(one.volume, rel=0.01)

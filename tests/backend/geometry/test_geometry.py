@@ -119,9 +119,8 @@ def test_volume_and_centre_of_a_pyramid():
     assert volume == pytest.approx(4) and centre == pytest.approx([5.5, 6.75, 8])
 
 
-def test_uvs_keep_one_scale_and_mirror_no_side():
+def test_uvs_are_in_metres_and_mirror_no_side():
     cube = block((0, 0, 1), (1, 2, 3))
     mesh = meshing.with_uvs(Mesh(cube.vertices, cube.triangles))
     u, v = (mesh.uvs[:, 1:] - mesh.uvs[:, :1]).swapaxes(0, 1)
-    assert (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]) / 2 == pytest.approx(mesh.areas / (9 * 1.02) ** 2)
-    assert mesh.uvs.min() > 0 and mesh.uvs.max() < 1
+    assert (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]) / 2 == pytest.approx(mesh.areas)

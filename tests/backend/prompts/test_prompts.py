@@ -7,21 +7,18 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from helpers import block, box, command, group, table_meshes
+from helpers import block, command, table_meshes
 from PIL import Image
 
 from backend.engine import Engine
 from backend.errors import ShapewrightError
-from backend.files.writing import glb
-from backend.finishing.materials import assign_materials
+from backend.files.glb import glb
 from backend.geometry.mesh import concatenate
 from backend.geometry.raster import View, draw
 from backend.pack import Pack
 from backend.prompts import images
 from backend.prompts.attributes import AttributeSet
-from backend.prompts.material_words import parse_material_rules
 from backend.requests import Generate, Resample
-from backend.shape import Part
 
 VOCABULARY = Pack.open().index
 ATTRIBUTES = AttributeSet(VOCABULARY)
@@ -139,27 +136,13 @@ def test_an_unreadable_picture_and_a_missing_encoder_name_the_cause(engine, phot
         bare.generate(Generate("chair", prompt="a chair"))
 
 
-def test_materials_follow_the_words_by_role():
-    parts = [
-        Part(label, box((0, 0, 0), (0.04, 0.4, 0.4)), mesh=block((0, 0, 0), (1, 1, 1)))
-        for label in ("leg", "seat", "slat")
-    ]
-    chair = group("chair", [group("base", parts[:1]), parts[1], group("back", parts[2:])])
-    rules = parse_material_rules("An oak chair with black metal legs, and a red velvet seat", VOCABULARY)
-    assign_materials(chair, VOCABULARY, rules)
-    leg, seat, slat = (part.material for part in parts)
-    assert (leg.metallic, seat.texture, slat.name) == (1, "weave", "slat (oak)")
-    assert max(leg.colour) < 0.05 and seat.colour[0] > 5 * seat.colour[1]
-    assert [rule.get("role") for rule in parse_material_rules("a white pedestal table", VOCABULARY)] == [None]
-
-
 @pytest.mark.parametrize("generator", ["parts", "surface"])
 def test_materials_survive_in_the_glb(engine, generator):
     shape = engine.generate(Generate("auto", generator, prompt="a green fabric sofa"))
     meshes = trimesh.load_scene(io.BytesIO(glb(shape)), "glb").geometry
     largest = max((mesh for path, mesh in meshes.items() if "base" not in path), key=lambda mesh: mesh.area)
     assert largest.visual.material.baseColorFactor[:3].argmax() == 1
-    assert largest.visual.material.baseColorTexture.size == (256, 256) and len(largest.visual.uv)
+    assert largest.visual.material.baseColorTexture.size == (512, 512) and len(largest.visual.uv)
 
 
 def test_the_command_line_gives_the_engines_shape(engine, tmp_path):

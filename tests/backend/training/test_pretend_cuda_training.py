@@ -8,14 +8,13 @@ import pytest
 import torch
 from pretend_cuda import on_gpu, pretend_cuda
 
-from backend.checks.learned.estimators import LEAVES
 from backend.checks.learned.physical import MODES
 from backend.checks.learned.surfels import CHANNELS, SURFELS
 from backend.engine import Engine
 from backend.errors import ShapewrightError
 from backend.nn.checkpoint import Network
 from backend.pack import Pack
-from backend.parts.model.leaf_tokens import LEAF_CHANNELS
+from backend.parts.model.leaf_tokens import LEAF_CHANNELS, LEAVES
 from backend.prompts.attributes import vector_width
 from backend.prompts.siglip import WIDTH
 from backend.training import run

@@ -1,0 +1,1 @@
+"""The generator of the materials' seamless colour, roughness and normal maps."""
