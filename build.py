@@ -47,7 +47,7 @@ PLATFORMS = {
 
 
 def build_zip(folder: Path = ROOT / "dist") -> Path:
-    """The extension, as Blender installs it."""
+    """Write the extension's zip, as Blender installs it, and return its path."""
     version = re.findall(r'(?m)^version = "(.+)"', (ROOT / "blender_manifest.toml").read_text("utf-8"))[0]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"shapewright-{version}.zip"
@@ -74,7 +74,7 @@ def download_options(platform: str, python: str) -> list[str]:
 
 
 def build_offline_zip(platform: str = "", python: str = "3.11", folder: Path = ROOT / "dist") -> Path:
-    """The extension with every wheel that Set Up needs for the CPU."""
+    """Write a zip that also has every wheel that Set Up needs for the CPU, and return its path."""
     if platform not in PLATFORMS or python not in BPY_PYTHONS:
         sys.exit(f"Name one of {', '.join(PLATFORMS)}, then perhaps one of {', '.join(BPY_PYTHONS)}.")
     pins, options = pins_for(python), download_options(platform, python)
@@ -93,7 +93,7 @@ def build_offline_zip(platform: str = "", python: str = "3.11", folder: Path = R
 
 
 def find_python() -> list[str]:
-    """A command that starts a Python for which `bpy` has wheels."""
+    """Return a command that starts a Python for which `bpy` has wheels."""
     commands = [[sys.executable]]
     for version in BPY_PYTHONS:
         commands += [[f"python{version}"], ["py", f"-{version}"]]
@@ -128,7 +128,7 @@ def run(*arguments: str | Path) -> None:
 
 
 def main() -> None:
-    """Do what the command line says."""
+    """Build the target that the command line names."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -24,7 +24,7 @@ from .runtime.processes import engine_processes, parallel_map
 log = logging.getLogger(__name__)
 
 BLOCK = 48
-"""Shapes in a folder, and on a sheet. A block is done once its part of the manifest is written."""
+"""The number of shapes in one folder. A block is finished once its own manifest is written."""
 _SCORES = ("pieces", "stands", "tip_angle_deg", "mass_kg", "physical", "geometric", "quality", "estimated")
 _COLUMNS = (
     "file",
@@ -43,7 +43,7 @@ _COLUMNS = (
 def build(
     engine: Engine, categories: Sequence[str], request: Generate, count: int, points: int, out: Path
 ) -> bool:
-    """Make this rank's blocks that are not done. True if the whole set is then complete.
+    """Generate this rank's unfinished blocks, and return whether the whole data set is now complete.
 
     Shape `i` has the request's seed plus `i`, and the categories take turns.
     """
@@ -52,7 +52,7 @@ def build(
     weights = {
         path.name: zlib.crc32(path.read_bytes()) for path in sorted(engine.pack.folder.glob("*.safetensors"))
     }
-    asked = asdict(request) | {
+    record = asdict(request) | {
         "category": list(categories),
         "count": count,
         "points": points,
@@ -61,10 +61,10 @@ def build(
     # Another rank may be writing this very file, under a hidden name.
     if not (out / "request.json").exists() and any(out.glob("[!.]*")) and not (out / "request.json").exists():
         raise ShapewrightError(f"{out} holds other files. Choose an empty folder.")
-    write_new({out / "request.json": json.dumps(asked, indent=1).encode()})
+    write_new({out / "request.json": json.dumps(record, indent=1).encode()})
 
     folders = {start: out / f"{start // BLOCK:05}" for start in range(0, count, BLOCK)}
-    mine = [
+    pending = [
         start
         for start in list(folders)[distributed.rank() :: distributed.count()]
         if not (folders[start] / "manifest.csv").exists()
@@ -74,22 +74,22 @@ def build(
             replace(request, category=categories[index % len(categories)], seed=request.seed + index)
             for index in range(start, min(start + BLOCK, count))
         ]
-        for start in mine
+        for start in pending
     )
     columns = (
         itertools.repeat((engine.pack.folder, engine.device.type, points)),
         jobs,
-        [folders[start] for start in mine],
+        [folders[start] for start in pending],
     )
-    torch.set_num_threads(1)  # Sums come out a little different on more, and the files must not.
+    torch.set_num_threads(1)  # The thread count changes rounding, and the files must be reproducible.
     processes = engine_processes(engine.device)
     blocks = (
-        parallel_map(_block, *columns, chunk=1, processes=processes)
+        parallel_map(_generate_block, *columns, chunk=1, processes=processes)
         if processes > 1
-        else map(_block, *columns)
+        else map(_generate_block, *columns)
     )
     for done, _ in enumerate(blocks, 1):
-        log.info("%d of %d folders", done, len(mine))
+        log.info("%d of %d folders", done, len(pending))
 
     manifests = [folder / "manifest.csv" for folder in folders.values()]
     if complete := all(path.exists() for path in manifests):
@@ -100,15 +100,14 @@ def build(
     return complete
 
 
-def _block(setting: tuple[Path, str, int], requests: list[Generate], folder: Path) -> None:
+def _generate_block(setting: tuple[Path, str, int], requests: list[Generate], folder: Path) -> None:
     pack, device, points = setting
-    for leftover in folder.glob(
-        "*.*"
-    ):  # From a run that was killed, perhaps on a machine that rounds otherwise.
+    # A killed run may have left files, perhaps from a machine that rounds differently.
+    for leftover in folder.glob("*.*"):
         if leftover.suffix in (".glb", ".json", ".ply", ".partial"):
             leftover.unlink()
     rows: list[Sequence[object]] = [_COLUMNS]
-    pictures = []
+    thumbnails = []
     for shape in shared_engine(pack, device).generate_many(requests):
         path, leaves = write(shape, folder / shape.name, points), shape.root.leaves()
         labels = " ".join(sorted({leaf.label for leaf in leaves}))
@@ -121,9 +120,9 @@ def _block(setting: tuple[Path, str, int], requests: list[Generate], folder: Pat
             labels,
         )
         rows.append((f"{folder.name}/{path.name}", *described, *(shape.scores.get(name) for name in _SCORES)))
-        pictures.append((str(shape.seed), shape.root.placed_meshes()))
+        thumbnails.append((str(shape.seed), shape.root.placed_meshes()))
     sheet = io.BytesIO()
-    contact_sheet(pictures, pixels=140).save(sheet, "JPEG", quality=85)
+    contact_sheet(thumbnails, pixels=140).save(sheet, "JPEG", quality=85)
     write_atomically(folder / "sheet.jpg", sheet.getvalue())
     write_atomically(folder / "manifest.csv", _csv(rows))
 

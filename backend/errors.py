@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""The exception whose message is meant for users, and helpers that raise it."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ class ShapewrightError(Exception):
 
 
 def user_message(error: Exception) -> str | None:
-    """Return a message for an error that is no fault of ours, or None for a bug."""
+    """Return the message to show for an expected error, or None if the error is a bug."""
     if isinstance(error, ShapewrightError | OSError):
         return str(error)
     if _out_of_gpu_memory(error):
@@ -23,9 +23,9 @@ def user_message(error: Exception) -> str | None:
 
 
 def is_gpu_fault(error: Exception) -> bool:
-    """Say whether the GPU failed. Many CUDA errors last until the process ends, so it should end."""
-    named = type(error).__name__ == "AcceleratorError"
-    return named or _out_of_gpu_memory(error) or bool(_CUDA_FAULT.search(str(error)))
+    """Return whether the GPU failed. Many CUDA errors persist, so the process should then exit."""
+    accelerator_error = type(error).__name__ == "AcceleratorError"
+    return accelerator_error or _out_of_gpu_memory(error) or bool(_CUDA_FAULT.search(str(error)))
 
 
 def _out_of_gpu_memory(error: Exception) -> bool:
@@ -33,12 +33,12 @@ def _out_of_gpu_memory(error: Exception) -> bool:
 
 
 def require_within(name: str, value: float, limits: tuple[float, float]) -> None:
-    """Refuse a number that is outside its limits, or is no number."""
+    """Raise `ShapewrightError` if the value is outside its limits, or is NaN."""
     if not limits[0] <= value <= limits[1]:
         raise ShapewrightError(f"The {name} must be from {limits[0]} to {limits[1]}, not {value}.")
 
 
 def require_among(name: str, value: str, choices: Sequence[str]) -> None:
-    """Refuse an unknown name."""
+    """Raise `ShapewrightError` if the value is not one of the choices."""
     if value not in choices:
         raise ShapewrightError(f"There is no {name} {value!r}. Choose from: {', '.join(choices)}.")

@@ -89,15 +89,15 @@ class Pack:
     def generator_for(self, category: str, generator: str) -> str:
         """Resolve `auto` to a generator, and refuse a category that the generator lacks."""
         require_among("category", category, sorted(self.able("auto")))
-        able = self.index.categories[category].generators
-        if generator not in ("auto", *able):
+        supported = self.index.categories[category].generators
+        if generator not in ("auto", *supported):
             raise ShapewrightError(
-                f"The {generator} generator has no category {category!r}. Use the {able[0]} generator."
+                f"The {generator} generator has no category {category!r}. Use the {supported[0]} generator."
             )
-        return able[0] if generator == "auto" else generator
+        return supported[0] if generator == "auto" else generator
 
     def variant(self, network: str, prior: str) -> str:
-        """Return the variant of a denoiser's file that a prior names. The base prior's is empty."""
+        """Return the file-name suffix of the named prior's weights. The base prior has an empty suffix."""
         others = [
             path.stem.removeprefix(f"{network}_") for path in self.folder.glob(f"{network}_*.safetensors")
         ]
@@ -105,7 +105,7 @@ class Pack:
         return prior if prior in others else ""
 
     def provider(self, network: str) -> "Pack":
-        """Return this pack if it brings a checker's or a prompt head's network, and else the default pack."""
+        """Return this pack if it has the named network's weights, and otherwise the default pack."""
         return self if (self.folder / f"{network}.safetensors").exists() else self._default
 
     @cached_property
@@ -143,7 +143,7 @@ class _Format1(Struct):
 
 
 def _migrated(old: _Format1) -> PackIndex:
-    """Format 1 has no vocabulary, because every pack then shared the research pack's."""
+    """Convert a format 1 index. It has no vocabulary, so it takes the research pack's."""
     shared = Pack.open(RESEARCH).index
     categories = {
         name: structs.replace(

@@ -13,7 +13,7 @@ _MODULUS = 1e6
 
 
 def write_job(mesh: VolumeMesh, folder: Path) -> None:
-    """With a whole C3D20 brick for each element."""
+    """Write `job.inp`, a frequency analysis with a fully solid C3D20 brick for each element."""
     corners = [(x, y, z) for z in (-1, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     edges = [(n, n // 4 * 4 + (n + 1) % 4) for n in range(8)] + [(n, n + 4) for n in range(4)]
     nodes = corners + [tuple((np.add(corners[a], corners[b])) // 2) for a, b in edges]
@@ -28,7 +28,7 @@ def write_job(mesh: VolumeMesh, folder: Path) -> None:
 
 
 def eigenvalues(folder: Path) -> np.ndarray:
-    """The job's lowest twelve elastic ones, for a modulus and a density of 1."""
+    """Run the job, and return its lowest twelve elastic eigenvalues for a modulus and a density of 1."""
     subprocess.run(["ccx", "job"], cwd=folder, check=True, capture_output=True)
     listed = re.findall(r"(?m)^ +\d+ +(\S+)(?: +\S+){3} *$", (folder / "job.dat").read_text())
     return np.array(listed[6:18], float) / _MODULUS

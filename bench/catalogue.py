@@ -23,7 +23,7 @@ class Item:
     rotation: np.ndarray
 
     def mesh(self) -> Mesh:
-        """Turned and sized as the catalogue says."""
+        """Read the model, rotated and sized as the catalogue says, in metres with Z up."""
         turn = np.eye(4)
         turn[:3, :3] = self.rotation
         mesh = concatenate([mesh for _, mesh in read_meshes(self.model, "z", "m")]).transformed(
@@ -33,7 +33,7 @@ class Item:
 
 
 def items(archives: Path, folder: Path) -> list[Item]:
-    """Every item of the `.sh3f` files under `archives`, which are unpacked into `folder`."""
+    """Unpack the `.sh3f` files under `archives` into `folder`, and return all their items."""
     found = []
     for archive in sorted(archives.rglob("*.sh3f")):
         own = folder / archive.stem

@@ -28,7 +28,7 @@ _COMPARED_EVERY = 8
 
 
 def catalogue(folder: str) -> None:
-    """Every model of Sweet Home 3D's `.sh3f` files. Anything but an answer or a refusal stops the run."""
+    """Check every model in Sweet Home 3D's `.sh3f` files, and print the outcomes and the times."""
     checker, outcomes, seconds = Checker(torch.device("cpu"), Pack.open()), Counter[str](), []
     with tempfile.TemporaryDirectory() as unpacked:
         for item in sweet_home.items(Path(folder), Path(unpacked)):
@@ -46,7 +46,7 @@ def catalogue(folder: str) -> None:
 
 
 def real(data: str) -> None:
-    """ModelNet's test meshes as they are, and on some of them the fast mode against the accurate one."""
+    """Print how ModelNet's test meshes score, and how well the fast and accurate modes agree."""
     checker, rows, modes = Checker(torch.device("cpu"), Pack.open()), [], []
     for category, archive in modelnet.archives(Path(data)).items():
         own: list[tuple[bool, bool]] = []
@@ -66,12 +66,11 @@ def real(data: str) -> None:
 
 
 def large() -> None:
-    """The command, cold, on a million triangles: closed, and as an open soup in a text file."""
+    """Time a cold `check` command on a million triangles, both closed and as an open soup in a text file."""
     torus = trimesh.creation.torus(0.5, 0.1, 1000, 500)
     random = np.random.default_rng(0)
-    faces = np.concatenate(
-        [torus.faces[:-1], [[0, 250_000, 400_000]]]
-    )  # A stray sheet keeps it from being mended.
+    # A stray triangle keeps the mesh from being closed.
+    faces = np.concatenate([torus.faces[:-1], [[0, 250_000, 400_000]]])
     soup = trimesh.Trimesh(torus.vertices, random.permuted(faces[50:], axis=1), process=False)
     with tempfile.TemporaryDirectory() as folder:
         for name, mesh in (("closed.glb", torus), ("closed.stl", torus), ("open.obj", soup)):

@@ -47,20 +47,20 @@ def _furniture(archives: str, unpacked: str) -> Iterator[tuple[catalogue.Item, M
                 yield item, mesh, ("tuned", "held out")[zlib.crc32(item.identity.encode()) % 2]
 
 
-def _outcome(meshes: list[Mesh], usual: Convention, up: str, unit: str) -> str:
+def _outcome(meshes: list[Mesh], convention: Convention, up: str, unit: str) -> str:
     try:
-        return "right" if frames.choose(meshes, None, None, usual) == (up, UNITS[unit]) else "WRONG"
+        return "right" if frames.choose(meshes, None, None, convention) == (up, UNITS[unit]) else "WRONG"
     except ShapewrightError:
         return "refused"
 
 
-def _saved_otherwise(mesh: Mesh) -> Iterator[tuple[str, str]]:
+def _outcomes_by_format(mesh: Mesh) -> Iterator[tuple[str, str]]:
     """Yield the outcome for a shape in each unmarked format, axis and unit."""
     for up, turn in (("y", reading.Y_UP_TO_Z_UP.T), ("z", np.eye(4))):
         for unit, size in UNITS.items():
             saved = [mesh.transformed(np.diag([1 / size] * 3 + [1]) @ turn)]
-            for kind, usual in _UNMARKED.items():
-                yield f"{kind}, {up} up, {unit}", _outcome(saved, usual, up, unit)
+            for kind, convention in _UNMARKED.items():
+                yield f"{kind}, {up} up, {unit}", _outcome(saved, convention, up, unit)
 
 
 def _report(outcomes: list[tuple[str, str, str]]) -> None:
@@ -75,17 +75,17 @@ def measure(archives: str) -> None:
     outcomes = []
     with tempfile.TemporaryDirectory() as unpacked:
         for item, mesh, half in _furniture(archives, unpacked):
-            file, usual = reading.parse(item.model)
-            outcome = _outcome([mesh for _, mesh in file.meshes], usual, "y", "cm")
+            file, convention = reading.parse(item.model)
+            outcome = _outcome([mesh for _, mesh in file.meshes], convention, "y", "cm")
             outcomes.append((f"as shipped, {half}", outcome, item.identity))
-            outcomes += [(*each, f"{item.identity} ({half})") for each in _saved_otherwise(mesh)]
+            outcomes += [(*each, f"{item.identity} ({half})") for each in _outcomes_by_format(mesh)]
     _report(outcomes)
 
 
 def meshes(folder: str) -> None:
-    """Print the same for the folder's meshes that are in metres and are not from Sweet Home 3D."""
+    """Print the outcomes for the folder's meshes that are in metres and are not from Sweet Home 3D."""
     paths = [path for path in sorted(Path(folder).glob("*/*/*.obj")) if path.name.startswith(_IN_METRES)]
-    _report([(*each, path.stem) for path in paths for each in _saved_otherwise(_whole(path, "m"))])
+    _report([(*each, path.stem) for path in paths for each in _outcomes_by_format(_whole(path, "m"))])
 
 
 def fit(archives: str, folder: str) -> None:
@@ -98,7 +98,7 @@ def fit(archives: str, folder: str) -> None:
     for mesh in shapes:
         for _ in range(4):  # Each side in turn is the one that the wrong reading lays on the floor.
             mesh = mesh.transformed(quarter_turn)
-            right, wrong = (frames.Figure([mesh]).readings[up].evidence for up in "zy")
+            right, wrong = (frames.FileGeometry([mesh]).candidates[up].evidence for up in "zy")
             rows.append([right[name] - wrong[name] for name in right])
     gaps = np.array(rows)
     weights = minimize(

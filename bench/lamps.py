@@ -18,7 +18,7 @@ _LAMPS = {
 
 
 def main(archives: str, out: str) -> None:
-    """In metres, with Z up."""
+    """Write the lamps into `out/lamp` as PLY files, in metres with Z up."""
     folder = Path(out) / "lamp"
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as unpacked:

@@ -1,4 +1,4 @@
-"""GPLD3D's way of drawing a surface, on our weights: 40 Heun steps, then the field at every grid point."""
+"""The speed baseline: GPLD3D's sampling on our weights, with 40 Heun steps and a dense field evaluation."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -32,10 +32,10 @@ def _heun(
         return (data - denoise(network_at(sigma), data, sigma, weighting)) / sigma
 
     data = levels[0] * noise()
-    for sigma, lower in itertools.pairwise(levels):
+    for sigma, next_sigma in itertools.pairwise(levels):
         first = slope(data, sigma)
-        moved = data + (lower - sigma) * first
-        data = data + (lower - sigma) * (first + slope(moved, lower)) / 2 if lower else moved
+        euler = data + (next_sigma - sigma) * first
+        data = data + (next_sigma - sigma) * (first + slope(euler, next_sigma)) / 2 if next_sigma else euler
     return data
 
 
@@ -48,9 +48,9 @@ def _point_by_point(coefficients: Tensor, cells: int, half: bool) -> Tensor:
 
 @contextmanager
 def as_in_the_paper(generator: SurfaceGenerator, helped: bool) -> Iterator[None]:
-    """Within this, the generator draws single surfaces that way, with torch's own layers and no mirror.
+    """Make the generator sample single surfaces as the paper does, with plain layers and no mirroring.
 
-    If `helped`, it keeps our quicker layers, and meshes only half of a symmetric shape, as we do.
+    If `helped`, it keeps our oneDNN layers, and meshes only half of a symmetric shape.
     """
     with ExitStack() as patches:
         patches.enter_context(patch.object(guided, "levels_for", return_value=noise_levels(40, 80, 0.002)))
@@ -59,5 +59,5 @@ def as_in_the_paper(generator: SurfaceGenerator, helped: bool) -> Iterator[None]
         patches.enter_context(patch.dict(vars(generator.sampler), graphs=CudaGraphs()))
         if not helped:
             patches.enter_context(patch.object(Linear, "forward", nn.Linear.forward))
-            patches.enter_context(patch("backend.surface.generator._by_halves", return_value=False))
+            patches.enter_context(patch("backend.surface.generator._can_mirror", return_value=False))
         yield

@@ -1,6 +1,6 @@
 """`python -m bench.prompts words|pictures`: how well shapes follow prompts, as Markdown tables.
 
-`words [GENERATOR [SEEDS]]` uses wording that is in no made caption. `pictures FOLDER` takes the folder
+`words [GENERATOR [SEEDS]]` uses wording that is in no synthetic caption. `pictures FOLDER` takes the folder
 with Sweet Home 3D's `.sh3f` files.
 """
 
@@ -27,13 +27,13 @@ Test = Callable[[Shape], bool]
 _ATTRIBUTES = AttributeSet(Pack.open().index)
 
 
-def has(trait: str, sign: int = 1) -> Test:
-    """Return a test for an attribute, by the detector that also labels training shapes and rejects draws."""
-    return lambda shape: _brief(shape)[_ATTRIBUTES.names.index(trait)] == sign
+def has(attribute: str, sign: int = 1) -> Test:
+    """Return a test for an attribute. Its detector also labels training shapes and rejects samples."""
+    return lambda shape: _attribute_vector(shape)[_ATTRIBUTES.names.index(attribute)] == sign
 
 
 @cache
-def _brief(shape: Shape) -> list[float]:
+def _attribute_vector(shape: Shape) -> list[float]:
     return _ATTRIBUTES.of_shape(shape.meshes(), {part.label for part in shape.root.walk()}).tolist()
 
 
@@ -149,12 +149,12 @@ WORDS: list[tuple[str, str, Test, list[str]]] = [
 
 
 def words(generator: str = "parts", seeds: str = "20") -> None:
-    """Print each attribute's share of default shapes, of raw ones, and of shapes with no prompt.
+    """Print how often each attribute appears in default, raw and unprompted shapes.
 
-    Default shapes are redrawn until the same detector passes them, so only the raw share tests the model.
+    Default shapes are resampled until the same detector passes them, so only the raw rate tests the model.
     """
     engine, count = Engine(), int(seeds)
-    plain = cache(
+    unprompted = cache(
         lambda category: [
             engine.generate(Generate(category, generator, seed, faces=0)) for seed in range(count)
         ]
@@ -176,15 +176,17 @@ def words(generator: str = "parts", seeds: str = "20") -> None:
             ]
 
         default, raw = shapes(False), shapes(True)
-        rows.append([np.mean(list(map(test, each))) for each in (default, raw, plain(category))])
+        rows.append([np.mean(list(map(test, each))) for each in (default, raw, unprompted(category))])
         rows[-1] += [np.mean([shape.sound for shape in each]) for each in (default, raw)]
-        print(f"| {category}, {name} | {' | '.join(f'{share:.0%}' for share in rows[-1])} |", flush=True)
-        _brief.cache_clear()
-    print(f"| mean | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |")
+        print(
+            f"| {category}, {name} | {' | '.join(f'{fraction:.0%}' for fraction in rows[-1])} |", flush=True
+        )
+        _attribute_vector.cache_clear()
+    print(f"| mean | {' | '.join(f'{fraction:.1%}' for fraction in np.mean(rows, axis=0))} |")
 
 
 def pictures(folder: str) -> None:
-    """The picture chooses the category. The unprompted shape has the true one, and the same seed."""
+    """Print how well shapes follow pictures, against unprompted ones of the true category and same seed."""
     engine, listed = Engine(), tomllib.loads(Path(__file__).with_name("pictures.toml").read_text("utf-8"))
     print("| category | pictures | category right | nearer than unprompted | sound |\n|---|---|---|---|---|")
     rows: list[tuple[bool, bool, bool]] = []
@@ -199,18 +201,20 @@ def pictures(folder: str) -> None:
                 except ShapewrightError:
                     rows.append((False, False, False))
                     continue
-                true, plain = (
+                true, unprompted = (
                     PointCloud([item.mesh()]),
                     engine.generate(Generate(category, seed=len(rows), faces=0)),
                 )
-                nearer = chamfer(PointCloud(shape.meshes()), true) < chamfer(PointCloud(plain.meshes()), true)
+                nearer = chamfer(PointCloud(shape.meshes()), true) < chamfer(
+                    PointCloud(unprompted.meshes()), true
+                )
                 rows.append((shape.category == category, nearer, shape.sound))
-            shares = np.mean(rows[-len(identities) :], axis=0)
+            fractions = np.mean(rows[-len(identities) :], axis=0)
             print(
-                f"| {category} | {len(identities)} | {' | '.join(f'{share:.0%}' for share in shares)} |",
+                f"| {category} | {len(identities)} | {' | '.join(f'{fraction:.0%}' for fraction in fractions)} |",
                 flush=True,
             )
-    print(f"| all | {len(rows)} | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |")
+    print(f"| all | {len(rows)} | {' | '.join(f'{fraction:.1%}' for fraction in np.mean(rows, axis=0))} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`python -m bench.raw_quality parts|surfaces|resampling`: quality before any redraw, as Markdown tables.
+"""`python -m bench.raw_quality parts|surfaces|resampling`: quality before rejection, as Markdown tables.
 
 No table needs the training data. All use consecutive seeds from 0.
 """
@@ -16,11 +16,11 @@ from backend.training.evaluation.diversity import count_structures, resample_bel
 
 
 class PartQuality(NamedTuple):
-    """The raw and the default shapes of the same seeds. Shares run from 0 to 1."""
+    """The raw and the default shapes of the same seeds. Fractions run from 0 to 1."""
 
     raw_sound: float
     raw_faultless: float
-    """The share of seeds whose first draw, which is the raw shape, was accepted."""
+    """The fraction of seeds whose first sample, which is the raw shape, was accepted."""
     raw_structures: int
     default_sound: float
     mean_draws: float
@@ -33,7 +33,7 @@ def generate(engine: Engine, category: str, generator: str, count: int, raw: boo
 
 
 def share_sound(shapes: Sequence[Shape]) -> float:
-    """Return the share of the shapes that are in one piece and stand."""
+    """Return the fraction of the shapes that are in one piece and stand."""
     return sum(shape.sound for shape in shapes) / len(shapes)
 
 
@@ -66,7 +66,7 @@ def print_parts(engine: Engine, categories: Sequence[str], count: int) -> None:
 
 
 def print_surfaces(engine: Engine, categories: Sequence[str], count: int) -> None:
-    """Print the share of each category's raw surfaces that are sound."""
+    """Print the fraction of each category's raw surfaces that are sound."""
     print("| category | raw: sound |\n|---|---|")
     for category in categories:
         shapes = generate(engine, category, "surface", count, raw=True)
@@ -96,15 +96,15 @@ def main() -> None:
     parser.add_argument("--categories", nargs="+", help="by default, all that the generator has")
     parser.add_argument("--count", type=int, help="seeds per category: 200, 40 or 8, by table")
     parser.add_argument("--redraw", action="store_true", help="resample with the default redraws, not raw")
-    asked, engine = parser.parse_args(), Engine()
-    generator = "surface" if asked.table == "surfaces" else "parts"
-    categories = asked.categories or engine.pack.generators[generator]
-    if asked.table == "parts":
-        print_parts(engine, categories, asked.count or 200)
-    elif asked.table == "surfaces":
-        print_surfaces(engine, categories, asked.count or 40)
+    options, engine = parser.parse_args(), Engine()
+    generator = "surface" if options.table == "surfaces" else "parts"
+    categories = options.categories or engine.pack.generators[generator]
+    if options.table == "parts":
+        print_parts(engine, categories, options.count or 200)
+    elif options.table == "surfaces":
+        print_surfaces(engine, categories, options.count or 40)
     else:
-        print_resampling(engine, categories, asked.count or 8, raw=not asked.redraw)
+        print_resampling(engine, categories, options.count or 8, raw=not options.redraw)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ _FEATURES = ["parts", "resample", "prompt", "blend", "export", "surface", "vary"
 
 
 def measured(*command: object) -> tuple[str, float, float]:
-    """A new Python's output and seconds, and the peak gigabytes of the largest of its processes."""
+    """Run a new Python, and return its output, its seconds, and the peak gigabytes of its largest process."""
     started = time.perf_counter()
     with subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
@@ -29,7 +29,7 @@ def measured(*command: object) -> tuple[str, float, float]:
 
 
 def interfaces(folder: Path, device: str, features: list[str], counts: list[int]) -> None:
-    """Each row is new processes."""
+    """Print the timings of each feature through each interface. Every row runs in new processes."""
     print(
         "| feature | through | cold, s | 1, ms | 10, ms each | 1,000, ms each | peak GB |\n"
         + "|---" * 7
@@ -54,25 +54,30 @@ def _row(feature: str, interface: str, cold: float, each: list[float | None], pe
 
 
 def main() -> None:
-    """This process loads nothing heavy, since a child's peak memory starts from its parent's."""
+    """Print the chosen tables.
+
+    Nothing heavy is imported, since a child's peak memory includes its parent's.
+    """
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["targets", "interfaces"])
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
     parser.add_argument("--features", nargs="+", default=_FEATURES, choices=_FEATURES)
     parser.add_argument("--quick", action="store_true", help="leave out the runs of 1,000, which take hours")
-    asked = parser.parse_args()
-    if asked.device == "cuda":
+    options = parser.parse_args()
+    if options.device == "cuda":
         subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda"], check=True)
-    if "targets" in asked.tables:
-        subprocess.run([sys.executable, "-m", "bench.targets", asked.device], check=True)
-    if "interfaces" in asked.tables:
+    if "targets" in options.tables:
+        subprocess.run([sys.executable, "-m", "bench.targets", options.device], check=True)
+    if "interfaces" in options.tables:
         with tempfile.TemporaryDirectory() as folder:
             measured(
                 "-c",
                 "import sys, pathlib, bench.features as f; f.write_inputs(pathlib.Path(sys.argv[1]))",
                 folder,
             )
-            interfaces(Path(folder), asked.device, asked.features, [1, 10] if asked.quick else [1, 10, 1000])
+            interfaces(
+                Path(folder), options.device, options.features, [1, 10] if options.quick else [1, 10, 1000]
+            )
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def all_pins() -> dict[str, str]:
     return {pin: python for python in BPY_PYTHONS[::-1] for pin in pins_for(python, PIN_FILES)}
 
 
-def room_needed(name: str) -> int:
+def path_length(name: str) -> int:
     """Return how many characters below site-packages one file of a wheel needs, with its bytecode."""
     path = PurePosixPath(cache_from_source(name) if name.endswith(".py") else name)
     return max(len(str(path)), len(str(path.parent)) + _FOLDER_RESERVE)
@@ -37,7 +37,7 @@ def main() -> None:
             options = download_options("windows-x64", pins[pin])
             run(sys.executable, "-m", "pip", "download", "--quiet", "--dest", folder, *options, pin)
             with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
-                known[pin] = max(room_needed(name) for name in wheel.namelist() if not name.endswith("/"))
+                known[pin] = max(path_length(name) for name in wheel.namelist() if not name.endswith("/"))
     TABLE.write_text(json.dumps({pin: known[pin] for pin in sorted(pins)}, indent=1) + "\n", "utf-8")
 
 

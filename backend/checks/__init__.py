@@ -1,1 +1,1 @@
-"""Verdicts on a shape, from its geometry."""
+"""Structural checks of a shape, from its geometry alone."""

@@ -14,19 +14,19 @@ from . import contact
 
 MAX_FACES = 2_000_000
 TOUCH, GAP = 0.002, 0.004
-"""Shares of the longest side: nearer than TOUCH always touches, and further than GAP never does."""
+"""As fractions of the longest side: shells nearer than TOUCH always touch, and beyond GAP never do."""
 _CELLS = 192
 
 
 @dataclass(frozen=True)
 class Body:
-    """What the verdicts are drawn from. Its geometry is squared up, with a longest side of 1."""
+    """The rigid body that the checks analyse. It is in its `canonical_frame`, with a longest side of 1."""
 
     to_world: np.ndarray
-    """`(4, 4)`: back to the metres and the place that it came in."""
+    """The `(4, 4)` matrix back to the input's position and scale, in metres."""
     surface: Mesh
     pieces: list[Mesh]
-    """The largest first."""
+    """The connected pieces, largest first."""
     closed: bool
     """Whether the pieces are exact solids."""
     volume: float
@@ -39,15 +39,15 @@ class Body:
 
     @cached_property
     def watertight(self) -> Mesh:
-        """All the pieces."""
+        """All the pieces as one mesh, with holes capped where that was possible."""
         return concatenate(self.pieces)
 
     def in_world(self, points: np.ndarray) -> np.ndarray:
-        """`(..., 3)` points of the body, where they are in the scene."""
+        """Convert `(..., 3)` points from the body's frame to the input's."""
         return points @ self.to_world[:3, :3].T + self.to_world[:3, 3]
 
     def turned(self, rotation: np.ndarray) -> "Body":
-        """Return the body turned by a `(4, 4)` matrix and squared up again. `to_world` undoes the turn."""
+        """Return the body rotated by a `(4, 4)` matrix, in a new canonical frame. `to_world` undoes both."""
         frame = canonical_frame(self.surface.transformed(rotation)) @ rotation
         return Body(
             self.to_world @ np.linalg.inv(frame),
@@ -60,7 +60,7 @@ class Body:
 
     @classmethod
     def of(cls, meshes: Sequence[Mesh], touch: float = TOUCH, gap: float = GAP) -> "Body":
-        """Exact for meshes that are closed or can be mended. Otherwise the volume is from a grid."""
+        """Make a body from meshes. Its volume is exact if they can be closed, and otherwise from voxels."""
         require_face_limit(sum(len(mesh.triangles) for mesh in meshes))
         meshes = [shells.compact(mesh.vertices, mesh.triangles) for mesh in meshes if len(mesh.faces)]
         if not all(np.isfinite(mesh.vertices).all() for mesh in meshes):
@@ -68,33 +68,38 @@ class Body:
         found = shells.repaired([mesh for mesh in meshes if surface_area(mesh) > 0])
         if not found:
             raise ShapewrightError("There are no faces to check.")
-        parts, mended = zip(*found, strict=True)
+        parts, repaired = zip(*found, strict=True)
         frame = canonical_frame(surface := concatenate(parts))
         to_world, surface = np.linalg.inv(frame), surface.transformed(frame)
-        # The union comes first, since turning would part faces that coincide exactly.
-        if joined := solids.union(mended):
+        # The union comes first, since rotating would separate faces that coincide exactly.
+        if joined := solids.union(repaired):
             volume, centre = solids.volume_and_centre(concatenate(joined))
             closed = [shell.transformed(frame) for shell in joined]
-            pieces = _gather(closed, contact.pieces(closed, touch, gap))
+            pieces = _group_pieces(closed, contact.pieces(closed, touch, gap))
             return cls(to_world, surface, pieces, True, volume * frame[2, 2] ** 3, frame[:3] @ [*centre, 1])
-        capped = [part.transformed(frame) for part in mended]
+        capped = [part.transformed(frame) for part in repaired]
         piece = contact.pieces([part.transformed(frame) for part in parts], touch, gap)
-        volume, centre, exposed = _on_grid(capped)
+        volume, centre, exposed = _voxel_properties(capped)
         kept = np.flatnonzero(np.isin(piece, piece[exposed]))
         return cls(
-            to_world, surface, _gather([capped[index] for index in kept], piece[kept]), False, volume, centre
+            to_world,
+            surface,
+            _group_pieces([capped[index] for index in kept], piece[kept]),
+            False,
+            volume,
+            centre,
         )
 
 
 def require_face_limit(triangles: int) -> None:
-    """Refuse what is past the limit."""
+    """Raise `ShapewrightError` if there are more than `MAX_FACES` triangles."""
     if triangles > MAX_FACES:
         raise ShapewrightError(
             f"{triangles:,} triangles is over the limit of {MAX_FACES:,}. Decimate the mesh first."
         )
 
 
-def _gather(parts: list[Mesh], piece: np.ndarray) -> list[Mesh]:
+def _group_pieces(parts: list[Mesh], piece: np.ndarray) -> list[Mesh]:
     groups: dict[int, list[Mesh]] = {}
     for part, number in zip(parts, piece.tolist(), strict=True):
         groups.setdefault(number, []).append(part)
@@ -102,12 +107,12 @@ def _gather(parts: list[Mesh], piece: np.ndarray) -> list[Mesh]:
     return pieces if len(pieces) == 1 else sorted(pieces, key=surface_area, reverse=True)
 
 
-def _on_grid(parts: list[Mesh]) -> tuple[float, np.ndarray, np.ndarray]:
-    """The volume, its centre, and which parts can be seen from outside."""
+def _voxel_properties(parts: list[Mesh]) -> tuple[float, np.ndarray, np.ndarray]:
+    """Return the volume, the centroid, and a mask of the parts that are visible from outside."""
     solid, origin, step = voxels.enclosed(concatenate(parts), _CELLS)
     inner = voxels.erode(solid)
-    halves = solid.view(np.uint8) + inner  # The surface runs through the outer cells.
-    profiles = np.array([halves.sum(axis=axes) for axes in ((1, 2), (0, 2), (0, 1))])
+    twice_occupancy = solid.view(np.uint8) + inner  # The surface runs through the outer cells.
+    profiles = np.array([twice_occupancy.sum(axis=axes) for axes in ((1, 2), (0, 2), (0, 1))])
     centre = origin + step * (profiles @ (np.arange(_CELLS) + 0.5)) / profiles[0].sum()
     exposed = [not inner[*((part.vertices - origin) / step).astype(int).T].all() for part in parts]
     return float(profiles[0].sum() * step.prod() / 2), centre, np.array(exposed)

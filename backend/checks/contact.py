@@ -1,4 +1,4 @@
-"""Which shells touch."""
+"""Finding which shells touch."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from ..geometry.shells import components
 
 
 def pieces(shells: Sequence[Mesh], touch: float, gap: float) -> np.ndarray:
-    """A number for each shell. Shells within `touch` share one, and nothing links across `gap`.
+    """Return each shell's piece number. Shells within `touch` are linked, and those beyond `gap` are not.
 
     An octree is refined only where triangles of two pieces still share a cell, so the answer does
     not depend on how the surfaces are tessellated, and the work follows the near misses.
@@ -26,9 +26,9 @@ def pieces(shells: Sequence[Mesh], touch: float, gap: float) -> np.ndarray:
     centres, cell, triangle = low.min(axis=0)[None] + side / 2, np.zeros_like(owner), np.arange(len(owner))
 
     def contested(cell: np.ndarray, triangle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mine, any_one = piece[owner[triangle]], np.zeros(len(centres), int)
-        any_one[cell] = mine
-        mixed = np.bincount(cell, mine != any_one[cell], len(centres))[cell] > 0
+        pieces_here, representative = piece[owner[triangle]], np.zeros(len(centres), int)
+        representative[cell] = pieces_here
+        mixed = np.bincount(cell, pieces_here != representative[cell], len(centres))[cell] > 0
         return cell[mixed], triangle[mixed]
 
     while len(cell) and side * np.sqrt(3) > gap - touch:
@@ -45,7 +45,7 @@ def pieces(shells: Sequence[Mesh], touch: float, gap: float) -> np.ndarray:
         order = np.flatnonzero(distances <= (side * np.sqrt(3) + touch) / 2)
         order = order[np.lexsort((distances[order], cell[order]))]
         cell, triangle, points = cell[order], triangle[order], points[order]
-        # Each cell's surface point nearest to its centre stands witness against the other pieces there.
+        # In each cell, other pieces are tested against the surface point nearest to the centre.
         first = np.searchsorted(cell, cell)
         links = np.column_stack([piece[owner[triangle]], piece[owner[triangle[first]]]])
         others = np.flatnonzero(links[:, 0] != links[:, 1])
@@ -56,7 +56,7 @@ def pieces(shells: Sequence[Mesh], touch: float, gap: float) -> np.ndarray:
 
 
 def _nearest(triangles: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each triangle's nearest point to its own query point, and the distance."""
+    """Return the nearest point of each `(n, 3, 3)` triangle to its own query point, and the distances."""
     if not len(points):
         return points, np.zeros(0)
     # trimesh's tolerances are absolute, and suit triangles of about unit size.

@@ -6,22 +6,22 @@ from scipy.spatial import KDTree
 from ..geometry import shells
 from ..geometry.mesh import Mesh
 
-_EDGE = 0.025
-"""Of the longest side."""
-_MOST_TRIANGLES = 150_000
+_MAX_EDGE = 0.025
+"""Triangles are split until their edges are under this fraction of the longest side."""
+_MAX_TRIANGLES = 150_000
 
 
 def paint_heat_map(
     surface: Mesh, surface_points: np.ndarray, heat: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `(t, 3, 3)` corners of small triangles that cover the surface, and the heat at each."""
+    """Return the `(t, 3, 3)` corners of small triangles that cover the surface, and `(t, 3)` heats."""
     steps = 400
-    while len(surface.triangles) > _MOST_TRIANGLES:
+    while len(surface.triangles) > _MAX_TRIANGLES:
         surface, steps = shells.weld(surface, steps), steps // 2
     done: list[np.ndarray] = []
     corners = surface.vertices[surface.triangles].astype(np.float32)
-    limit = _EDGE * surface.extents.max()
-    while 0 < len(corners) < _MOST_TRIANGLES - sum(map(len, done)):
+    limit = _MAX_EDGE * surface.extents.max()
+    while 0 < len(corners) < _MAX_TRIANGLES - sum(map(len, done)):
         lengths = np.linalg.norm(corners - np.roll(corners, -1, axis=1), axis=2)
         long = lengths.max(axis=1) > limit
         done.append(corners[~long])

@@ -9,7 +9,7 @@ GRAVITY = 9.81
 
 
 def standing(body: Body, stance: Stance, material: Material) -> Scores:
-    """Pieces, stance and mass, as one solid of one material."""
+    """Return the number of pieces, the stability and the mass, for a solid of one material."""
     mass = body.volume * body.length**3 * material.density
     return {
         "pieces": len(body.pieces),
@@ -23,7 +23,7 @@ def standing(body: Body, stance: Stance, material: Material) -> Scores:
 
 
 def combined(physical: float, geometric: float, pieces: int) -> Scores:
-    """The three scores from 0 to 1. What is in pieces bears no load."""
+    """Return the physical, geometric and quality scores. A shape in several pieces has a physical 0."""
     physical *= pieces == 1
     return {
         "physical": rounded(physical, 3),
@@ -33,5 +33,5 @@ def combined(physical: float, geometric: float, pieces: int) -> Scores:
 
 
 def rounded(value: float, digits: int) -> float:
-    """To this many significant digits."""
+    """Round a value to this many significant digits."""
     return float(f"{value:.{digits}g}")

@@ -8,10 +8,10 @@ from ..geometry.mesh import Mesh
 from .body import Body
 from .stance import Stance
 
-_MOST_TILT = 15.0
-"""In degrees, for a body that comes to rest more level than it was."""
-_MOST_LEAN = 3.0
-"""In degrees, for a body that comes to rest less level, as on a short leg."""
+_MAX_TILT = 15.0
+"""The largest rotation, in degrees, for a body that comes to rest more level than it was."""
+_MAX_LEAN = 3.0
+"""The largest rotation, in degrees, for a body that comes to rest less level, as on a short leg."""
 _CELLS = 128
 _DOWN = np.array([0.0, 0, -1])
 
@@ -25,17 +25,17 @@ def settled(body: Body) -> tuple[Body, Stance, float]:
     down = _resting_direction(body)
     sine = np.linalg.norm(axis := np.cross(down, _DOWN))
     angle = float(np.degrees(np.arctan2(sine, down @ _DOWN)))
-    if not 0.01 < angle <= _MOST_TILT:
+    if not 0.01 < angle <= _MAX_TILT:
         return body, stance, 0.0
-    levels = _levelness(body.surface, down, angle) - _levelness(body.surface, _DOWN, angle) > 0.05
-    if not levels and angle > _MOST_LEAN:
+    more_level = _levelness(body.surface, down, angle) - _levelness(body.surface, _DOWN, angle) > 0.05
+    if not more_level and angle > _MAX_LEAN:
         return body, stance, 0.0
     rotation = np.eye(4)
     rotation[:3, :3] = rotation_matrix(axis / sine * np.radians(angle))
     rested = body.turned(rotation)
     at_rest = Stance.of(rested.surface, rested.centre)
     steadier = stance.tip_angle <= 0 < at_rest.tip_angle or at_rest.tip_angle > stance.tip_angle + angle + 1
-    return (rested, at_rest, angle) if levels or steadier else (body, stance, 0.0)
+    return (rested, at_rest, angle) if more_level or steadier else (body, stance, 0.0)
 
 
 def _resting_direction(body: Body) -> np.ndarray:
@@ -61,7 +61,7 @@ def _resting_direction(body: Body) -> np.ndarray:
 
 
 def _levelness(mesh: Mesh, down: np.ndarray, degrees: float) -> float:
-    """Return the share of the surface that is level or plumb, to well within this many degrees."""
+    """Return the fraction of the surface that is level or plumb, to well within this many degrees."""
     cosines = np.abs(mesh.area_vectors @ down / mesh.areas.clip(1e-300)).clip(0, 1)
     slopes = np.degrees(np.arccos(cosines))
     off = np.minimum(slopes, 90 - slopes)

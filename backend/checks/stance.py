@@ -8,24 +8,24 @@ from scipy.spatial import ConvexHull
 from ..geometry.mesh import Mesh
 
 FLOOR = 0.005
-"""Whatever is within this share of the longest side from the lowest point touches the floor."""
+"""Whatever is within this fraction of the longest side from the lowest point touches the floor."""
 
 
 @dataclass(frozen=True)
 class Stance:
-    """A body on the floor."""
+    """The support polygon and the stability of a body on the floor."""
 
     support: np.ndarray
     """The `(n, 2)` corners of the polygon around its contacts."""
     margin: float
     """How far the centre of mass is within that polygon. Zero or less if the body falls by itself."""
     tip_angle: float
-    """The least tilt that topples it, in degrees."""
+    """The smallest tilt that topples it, in degrees."""
 
     @classmethod
     def of(cls, mesh: Mesh, centre_of_mass: np.ndarray, slack: float = FLOOR) -> "Stance":
-        """Whatever is within `slack` of the lowest point touches."""
-        # A speck around each contact gives a point or a line of them a hull too.
+        """Find a mesh's stance. Whatever is within `slack` of its lowest point touches the floor."""
+        # A tiny triangle around each contact gives a hull even to one point, or a line of them.
         speck = 1e-4 * slack * np.array([[1, 0], [-1, 1], [-1, -1]])
         hull = ConvexHull((floor_contacts(mesh, slack)[:, None] - centre_of_mass[:2] + speck).reshape(-1, 2))
         margin, height = -hull.equations[:, 2].max(), centre_of_mass[2] - mesh.vertices[:, 2].min()
@@ -34,7 +34,7 @@ class Stance:
 
 
 def floor_contacts(mesh: Mesh, slack: float) -> np.ndarray:
-    """`(n, 2)` points that outline whatever is within `slack` of the lowest point."""
+    """Return `(n, 2)` points that outline whatever is within `slack` of the lowest point."""
     level = mesh.vertices[:, 2].min() + slack
     below = mesh.vertices[:, 2] <= level
     edges = Mesh(mesh.vertices, mesh.triangles[below[mesh.triangles.T].any(axis=0)]).edges

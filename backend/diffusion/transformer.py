@@ -1,4 +1,4 @@
-"""A transformer that denoises a set of tokens, steered by one condition vector."""
+"""A transformer that denoises a set of tokens, conditioned by adaptive layer normalization (adaLN)."""
 
 import torch
 from torch import Tensor, nn
@@ -6,11 +6,11 @@ from torch.nn import functional
 
 from ..nn.layers import Attention, FeedForward, Linear, fourier_features, mlp, normalize, zero_init
 
-_WEAK_LACKS = (1, 2)
+_SKIPPED_WHEN_WEAK = (1, 2)
 
 
 class TransformerBlock(nn.Module):
-    """Attention and a feed-forward layer, each behind a normalization that the condition sets."""
+    """Self-attention and a feed-forward layer, each preceded by adaptive layer normalization."""
 
     def __init__(self, width: int, attends: bool) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class TransformerBlock(nn.Module):
 
 
 class Transformer(nn.Module):
-    """With one token there is nothing to attend to, and this is a residual MLP."""
+    """The denoising network. With one token it has no attention, and is a residual MLP."""
 
     neutral: Tensor
     """The shifts and scales that change nothing."""
@@ -43,25 +43,28 @@ class Transformer(nn.Module):
         self.register_buffer("neutral", torch.tensor([0.0, 1, 0, 1]).view(4, 1), persistent=False)
 
     def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
-        """Map `(b, n, channels)`, `(b,)` and `(b, width)` to `(b, n, channels)`."""
+        """Map `(b, n, channels)` tokens, `(b,)` `c_noise` and `(b, width)` conditions to new tokens."""
         return self.forward_modulated(noisy, self.adaln_params(level, condition))
 
     def adaln_params(self, level: Tensor, condition: Tensor) -> Tensor:
-        """All that the tokens do not affect, so that a sampler can find it for every step at once.
+        """Return the `(..., 5, b, 1, width)` modulation: a token offset, then two shifts and scales.
 
-        From `(..., b or 1)` and `(b, width)`, `(..., 5, b, 1, width)`: an offset, then shifts and scales.
+        `level` is `c_noise`, `(..., b or 1)`, and `condition` is `(b, width)`. The result does not depend on
+        the tokens, so a sampler can compute it for all its steps at once.
         """
         condition = condition + self.level(fourier_features(level[..., None], 5))
         modulation = self.modulate(functional.silu(condition)).unflatten(-1, (4, -1)) + self.neutral
         return torch.cat([0.3 * condition[..., None, :], modulation], dim=-2).movedim(-2, -3)[..., None, :]
 
-    def forward_modulated(self, noisy: Tensor, adaln_params: Tensor, weak: int = 0) -> Tensor:
-        """The last `weak` rows pass by two early blocks."""
+    def forward_modulated(self, noisy: Tensor, adaln_params: Tensor, weak_rows: int = 0) -> Tensor:
+        """Denoise with precomputed `adaln_params`. The last `weak_rows` run as autoguidance's weak model."""
         tokens, modulation = self.embed(noisy), adaln_params[1:]
         tokens = tokens + (self.position_embedding[: noisy.shape[1]] + adaln_params[0]).to(tokens.dtype)
         for index, block in enumerate(self.blocks):
-            if weak and index in _WEAK_LACKS:
-                tokens = torch.cat([block(tokens[:-weak], modulation[:, :-weak]), tokens[-weak:]])
+            if weak_rows and index in _SKIPPED_WHEN_WEAK:
+                tokens = torch.cat(
+                    [block(tokens[:-weak_rows], modulation[:, :-weak_rows]), tokens[-weak_rows:]]
+                )
             else:
                 tokens = block(tokens, modulation)
         return self.output(normalize(tokens))

@@ -1,1 +1,1 @@
-"""Meshes, boxes, voxels and mesh files."""
+"""Meshes, boxes and voxels, as plain arrays."""

@@ -12,7 +12,7 @@ _ORDERS = np.array(list(itertools.permutations(range(3))))
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """A centre, a full size, and three unit axes as columns. A mirror twin's axes are mirrored."""
+    """An oriented box: a centre, a full size, and three unit axes as columns, which may be left-handed."""
 
     centre: np.ndarray
     size: np.ndarray
@@ -20,7 +20,7 @@ class Box:
 
     @classmethod
     def around(cls, points: np.ndarray, axes: np.ndarray | None = None) -> "Box":
-        """The smallest box with these axes that holds `(n, 3)` points."""
+        """Return the smallest box with these axes that contains the `(n, 3)` points."""
         axes = np.eye(3) if axes is None else axes
         local = axes.T @ points.T
         low, high = local.min(axis=1), local.max(axis=1)
@@ -28,12 +28,12 @@ class Box:
 
     @classmethod
     def enclosing(cls, boxes: Iterable["Box"], axes: np.ndarray | None = None) -> "Box":
-        """The smallest box with these axes that holds all the boxes."""
+        """Return the smallest box with these axes that contains all the boxes."""
         return cls.around(np.concatenate([box.corners for box in boxes]), axes)
 
     @classmethod
     def from_numbers(cls, numbers: Sequence[float], mirrored: bool = False) -> "Box":
-        """From StructureNet's twelve numbers: centre, size, first axis, second axis."""
+        """Make a box from StructureNet's twelve numbers: centre, size, first axis and second axis."""
         centre, size, first, second = np.array(numbers, float).reshape(4, 3)
         third = np.cross(second, first) if mirrored else np.cross(first, second)
         return cls(centre, size, np.stack([first, second, third], axis=1))
@@ -50,14 +50,14 @@ class Box:
 
     @property
     def frame(self) -> np.ndarray:
-        """The `(4, 4)` matrix from the box's own coordinates, in metres about its centre."""
+        """The `(4, 4)` matrix from the box's local coordinates (metres from its centre) to the world."""
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = self.axes, self.centre
         return matrix
 
     @property
     def corners(self) -> np.ndarray:
-        """`(8, 3) float`."""
+        """The `(8, 3)` corners."""
         return self.centre + (CORNERS * self.size) @ self.axes.T
 
     @property
@@ -67,29 +67,29 @@ class Box:
 
     @property
     def low(self) -> np.ndarray:
-        """The least coordinate on each of the world's axes."""
+        """The minimum corner of the axis-aligned bounding box."""
         return self.centre - self.extents / 2
 
     @property
     def high(self) -> np.ndarray:
-        """The greatest coordinate on each of the world's axes."""
+        """The maximum corner of the axis-aligned bounding box."""
         return self.centre + self.extents / 2
 
     @property
     def volume(self) -> float:
-        """Cubic metres."""
+        """The volume in cubic metres."""
         return float(self.size.prod())
 
     def to_unit(self, points: np.ndarray) -> np.ndarray:
-        """`(..., 3)` points in coordinates that run from -1 to 1 across the box."""
+        """Convert `(..., 3)` points to coordinates that run from -1 to 1 across the box."""
         return (points - self.centre) @ self.axes / (self.size / 2)
 
     def placed_in(self, parent: "Box") -> "Box":
-        """This box, given in the parent's coordinates, in the world's."""
+        """Convert this box from the parent's local coordinates to the world's."""
         return Box(parent.centre + parent.axes @ self.centre, self.size, parent.axes @ self.axes)
 
     def relative_to(self, parent: "Box") -> "Box":
-        """The inverse of `placed_in`."""
+        """Convert this box from the world's coordinates to the parent's local ones."""
         return Box((self.centre - parent.centre) @ parent.axes, self.size, parent.axes.T @ self.axes)
 
     def transformed(self, matrix: np.ndarray) -> "Box":
@@ -100,20 +100,20 @@ class Box:
         return Box(matrix[:3, :3] @ self.centre + matrix[:3, 3], self.size * stretch, left @ right)
 
     def upright(self) -> "Box":
-        """The same solid, with its axes reordered and flipped to lie nearest to x, y and z."""
+        """Return the same solid, with its axes reordered and flipped to lie nearest to x, y and z."""
         order = _ORDERS[np.abs(self.axes)[np.arange(3), _ORDERS].sum(axis=1).argmax()]
         axes = self.axes[:, order]
         return Box(self.centre, self.size[order], axes * np.where(axes.diagonal() < 0, -1, 1))
 
 
-def is_rod(size: np.ndarray) -> np.ndarray:
-    """Whether each of `(..., 3)` sizes is much longer one way than the other two."""
+def is_rod(size: np.ndarray, max_ratio: float = 0.4) -> np.ndarray:
+    """Return whether each `(..., 3)` size has a middle side under `max_ratio` of its longest."""
     ordered = np.sort(size, axis=-1)
-    return ordered[..., 1] < 0.4 * ordered[..., 2]
+    return ordered[..., 1] < max_ratio * ordered[..., 2]
 
 
 def rotation_matrix(vector: np.ndarray) -> np.ndarray:
-    """The rotation by `|vector|` radians about `vector`. scipy's takes ten times as long."""
+    """Return the `(3, 3)` rotation by `|vector|` radians about `vector` (Rodrigues' formula)."""
     angle = float(np.linalg.norm(vector))
     if angle == 0:
         return np.eye(3)
@@ -123,6 +123,6 @@ def rotation_matrix(vector: np.ndarray) -> np.ndarray:
 
 
 def rotation_vector(matrix: np.ndarray) -> np.ndarray:
-    """The inverse of `rotation_matrix`, for the axes of an upright box."""
+    """Invert `rotation_matrix`, for rotations well under half a turn, such as an upright box's axes."""
     sine = (matrix - matrix.T)[[2, 0, 1], [1, 2, 0]] / 2
     return sine / np.sinc(np.arctan2(np.linalg.norm(sine), (matrix.trace() - 1) / 2) / np.pi)

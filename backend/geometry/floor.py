@@ -1,4 +1,4 @@
-"""The ground plane that scenes are often saved with."""
+"""Finding and removing the ground plane that scenes are often saved with."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,11 @@ from . import shells
 from .mesh import Mesh, concatenate
 
 _BAND = 0.15
-"""A floor lies within this share of the height from the lowest point."""
+"""A floor lies within this fraction of the height from the lowest point."""
 
 
 def without_floor(meshes: Sequence[Mesh], up: int = 2) -> tuple[list[Mesh], list[int]]:
-    """Return the meshes less any floor, in the same order, and the indices of those that had some.
+    """Return the meshes without any floor, in the same order, and the indices of those that had some.
 
     A floor is a separate level sheet under the shape, and larger than its plan. A thin slab must be
     far larger, so that a base plate is not taken for one. `up` is the index of the vertical axis.

@@ -1,4 +1,4 @@
-"""A plain polygon mesh, and the array functions that everything else shares."""
+"""A polygon mesh, and basic array functions on it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class Mesh:
 
     @property
     def plain(self) -> bool:
-        """Whether it is triangles and nothing else."""
+        """Whether the mesh has only triangles, with no UVs or flat-shading flags."""
         return self.faces.shape[1] == 3 and self.uvs is None and self.flat is None
 
     @property
@@ -42,11 +42,11 @@ class Mesh:
 
     @cached_property
     def closed(self) -> bool:
-        """Whether every edge is run once each way."""
+        """Whether every edge is used exactly once in each direction."""
         start, count = self.triangles.T.astype(np.int64, order="C"), len(self.vertices)
         end = np.roll(start, 1, axis=0)
         keys = 2 * (np.minimum(start, end) * count + np.maximum(start, end)) + (start > end)
-        keys = np.sort(keys.T, axis=None, kind="stable")  # Quick, since most meshes are nearly in order.
+        keys = np.sort(keys.T, axis=None, kind="stable")
         return np.array_equal(keys[::2] ^ 1, keys[1::2])
 
     @cached_property
@@ -57,7 +57,7 @@ class Mesh:
 
     @cached_property
     def areas(self) -> np.ndarray:
-        """Of the triangles."""
+        """The area of each triangle, `(t,) float`."""
         return np.sqrt(np.einsum("ij,ij->i", self.area_vectors, self.area_vectors))
 
     @property
@@ -73,7 +73,7 @@ class Mesh:
         return high - low
 
     def transformed(self, matrix: np.ndarray) -> "Mesh":
-        """Apply a `(4, 4)` matrix. A mirroring one turns the faces over, to keep them outward."""
+        """Apply a `(4, 4)` matrix. If it mirrors, the winding is reversed to keep the faces outward."""
         vertices = (matrix[:3, :3] @ self.vertices.T + matrix[:3, 3:]).T
         if np.linalg.det(matrix) > 0:
             return replace(self, vertices=vertices)
@@ -84,7 +84,7 @@ class Mesh:
 
 
 def concatenate(meshes: Sequence[Mesh]) -> Mesh:
-    """All the meshes as one triangle mesh, with no vertex shared between them."""
+    """Join meshes into one triangle mesh, without merging any vertices."""
     if len(meshes) == 1 and meshes[0].plain:
         return meshes[0]
     starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
@@ -95,25 +95,25 @@ def concatenate(meshes: Sequence[Mesh]) -> Mesh:
 
 
 def corners(mesh: Mesh) -> np.ndarray:
-    """`(corner, axis, t)`. With the triangles along the last axis, numpy's loops are long and quick."""
+    """Return the triangles' corners as `(3 corners, 3 axes, t)`."""
     return np.ascontiguousarray(mesh.vertices.T).take(mesh.triangles.T, axis=1).swapaxes(0, 1)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Of `(3, n)` vectors."""
+    """Return the cross products of two `(3, n)` arrays of vectors."""
     return np.array([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
 
 
 def surface_area(mesh: Mesh) -> float:
-    """The area of all faces."""
+    """Return the total area of the faces."""
     return float(mesh.areas.sum())
 
 
 def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Points spread evenly by area, `(count, 3) float32`, and the triangle of each."""
-    covered = mesh.areas.cumsum()
-    shares = np.diff(np.rint(covered * (count / covered[-1])).astype(np.int64), prepend=0)
-    triangle = np.repeat(np.arange(len(shares)), shares)
+    """Return `(count, 3) float32` points spread evenly by area, and each one's triangle index."""
+    cumulative_area = mesh.areas.cumsum()
+    counts = np.diff(np.rint(cumulative_area * (count / cumulative_area[-1])).astype(np.int64), prepend=0)
+    triangle = np.repeat(np.arange(len(counts)), counts)
     a, b, c = corners(Mesh(mesh.vertices.astype(np.float32), mesh.triangles.take(triangle, axis=0)))
     u, v = np.random.default_rng(seed).random((2, count), dtype=np.float32)
     points = a + np.sqrt(u) * (b - a + v * (c - b))

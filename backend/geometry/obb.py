@@ -12,7 +12,7 @@ LATTICE = np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=3)))
 
 
 class OrientedBoxes:
-    """Many boxes as arrays. Per-face arrays are `(n, 3 axes, 2 sides)`, and pairs come first."""
+    """`n` boxes as arrays. Per-face arrays are `(n, 3 axes, 2 sides)`; pairwise ones start `(n, n)`."""
 
     def __init__(self, boxes: Sequence[Box]) -> None:
         self.centre = np.array([box.centre for box in boxes])
@@ -20,23 +20,25 @@ class OrientedBoxes:
         self.axes = np.array([box.axes for box in boxes])
         rows = self.axes.transpose(0, 2, 1)
         self.normals = rows[:, :, None] * SIDES[:, None]
-        mine, theirs = np.broadcast_arrays(rows[:, None], rows[None])
-        crossed = np.cross(mine[:, :, :, None], theirs[:, :, None]).reshape(*mine.shape[:2], 9, 3)
+        first_axes, second_axes = np.broadcast_arrays(rows[:, None], rows[None])
+        crossed = np.cross(first_axes[:, :, :, None], second_axes[:, :, None]).reshape(
+            *first_axes.shape[:2], 9, 3
+        )
         # Two boxes overlap unless one of these 15 directions separates them.
-        directions = np.concatenate([mine, theirs, crossed], axis=2)
+        directions = np.concatenate([first_axes, second_axes, crossed], axis=2)
         lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
-        self.directions = np.where(lengths > 1e-3, directions / lengths.clip(1e-3), mine[:, :, :1])
+        self.directions = np.where(lengths > 1e-3, directions / lengths.clip(1e-3), first_axes[:, :, :1])
         self.on_mine, self.on_theirs = self.directions @ self.axes[:, None], self.directions @ self.axes[None]
         thinnest = self.half.min(axis=1)
         self.bite = np.minimum(0.5 * np.minimum.outer(thinnest, thinnest), 0.008)
         """Two boxes are joined when they still overlap with this much taken off each face."""
 
     def box(self, index: int) -> Box:
-        """One of the boxes."""
+        """Return the box with this index."""
         return Box(self.centre[index].copy(), 2 * self.half[index], self.axes[index])
 
     def grow(self, amounts: np.ndarray) -> None:
-        """Move each face outward."""
+        """Move the faces outward by `(n, 3, 2)` distances."""
         self.half = self.half + amounts.sum(axis=2) / 2
         self.centre = self.centre + np.einsum("nas,nasx->nx", amounts, self.normals) / 2
 
@@ -46,25 +48,28 @@ class OrientedBoxes:
         return np.einsum("nasx,nx->nas", self.normals, self.centre) + self.half[:, :, None]
 
     def holds(self, points: np.ndarray) -> np.ndarray:
-        """For `(n, m, 3)` points, `(n, n, m)`: whether box j holds the points of row i."""
+        """For `(n, m, 3)` points, return `(n, n, m) bool`: whether box j contains each point of row i."""
         local = (points[:, None] - self.centre[None, :, None]) @ self.axes[None]
         return (np.abs(local) <= self.half[None, :, None] + 1e-6).all(axis=-1)
 
     def projected(self, bite: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Along each pair's directions: the offset of the centres, and the sum of the half-widths."""
+        """Return the centres' offset and the summed radii along each separating axis, both `(n, n, 15)`.
+
+        Each pair's faces are first moved inward by its entry in the `(n, n)` array `bite`.
+        """
         offset = np.einsum("ijdx,ijx->ijd", self.directions, self.centre[None] - self.centre[:, None])
-        mine = np.einsum("ijda,ija->ijd", np.abs(self.on_mine), self.half[:, None] - bite[..., None])
-        return offset, mine + np.einsum(
+        first_radius = np.einsum("ijda,ija->ijd", np.abs(self.on_mine), self.half[:, None] - bite[..., None])
+        return offset, first_radius + np.einsum(
             "ijda,ija->ijd", np.abs(self.on_theirs), self.half[None] - bite[..., None]
         )
 
-    def overlapping(self, share_of_bite: float = 0.8) -> np.ndarray:
-        """`(n, n) bool`; by default, the pairs that are firmly joined."""
-        offset, widths = self.projected(share_of_bite * self.bite)
+    def overlapping(self, bite_fraction: float = 0.8) -> np.ndarray:
+        """Return `(n, n) bool`: which pairs overlap when shrunk by this fraction of their `bite`."""
+        offset, widths = self.projected(bite_fraction * self.bite)
         return (np.abs(offset) < widths).all(axis=2) & ~np.eye(len(self.half), dtype=bool)
 
     def distances(self) -> np.ndarray:
-        """`(n, n, 3, 2)`: how far a face of box i must grow to join box j; negative once it has."""
+        """Return `(n, n, 3, 2)`: how far each face of box i must move to join box j, negative if it has."""
         offset, widths = (each[..., None, None] for each in self.projected(self.bite))
         speed = self.on_mine[..., None] * SIDES
         moving = np.abs(speed) > 0.02
@@ -75,7 +80,10 @@ class OrientedBoxes:
         return distances
 
     def meeting_points(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For each pair, `(27, 3)` points spread over their overlap, or the second's nearest points."""
+        """Return `(pairs, 27, 3)` points spread over each pair's overlap, by alternating projection.
+
+        Where a pair does not overlap, they are the points of the second box that are nearest to the first.
+        """
         points = self.centre[first, None] + (LATTICE * self.half[first, None]) @ self.axes[first].swapaxes(
             1, 2
         )

@@ -1,4 +1,4 @@
-"""Quick contact sheets, drawn without Blender or a graphics driver."""
+"""A small software renderer for contact sheets, which needs neither Blender nor a graphics driver."""
 
 import colorsys
 import zlib
@@ -14,18 +14,18 @@ from .mesh import Mesh, concatenate, sample_surface, surface_area
 
 @dataclass(frozen=True)
 class View:
-    """By default, from the front right and without perspective."""
+    """A camera and a light. Angles are in degrees; the default is orthographic, from the front right."""
 
     turn: float = 32
     tilt: float = 22
     perspective: float = 0
-    """The shape's longest side over its distance."""
+    """The shape's longest side divided by its distance from the camera."""
     light: tuple[float, ...] = (-0.35, -0.7, 0.62)
     ambient: float = 0.3
 
     @property
     def camera(self) -> np.ndarray:
-        """The directions right, down and towards the viewer."""
+        """The `(3, 3)` matrix whose rows point right, down and towards the viewer."""
         turn, tilt = np.radians([self.turn, self.tilt])
         right = np.array([np.cos(turn), np.sin(turn), 0])
         back = np.array([np.sin(turn) * np.cos(tilt), -np.cos(turn) * np.cos(tilt), np.sin(tilt)])
@@ -33,13 +33,13 @@ class View:
 
 
 def label_colour(label: str) -> tuple[float, float, float]:
-    """A pastel that is the same for a label everywhere."""
+    """Return a pastel RGB colour that depends only on the label."""
     code = zlib.crc32(label.encode())
     return colorsys.hsv_to_rgb(code % 360 / 360, 0.35 + (code >> 12) % 4 / 8, 0.95)
 
 
 def draw(mesh: Mesh, colours: np.ndarray, pixels: int, view: View) -> Image.Image:
-    """A mesh with a colour for each triangle, on a transparent ground."""
+    """Render a mesh with `(t, 3)` triangle colours as a square RGBA image with a transparent background."""
     points = (mesh.vertices - mesh.bounds.mean(axis=0)) @ view.camera.T / mesh.extents.max()
     points /= 1 - view.perspective * points[:, 2:]
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -65,7 +65,7 @@ def draw(mesh: Mesh, colours: np.ndarray, pixels: int, view: View) -> Image.Imag
 def contact_sheet(
     shapes: Sequence[tuple[str, Sequence[tuple[str, Mesh]]]], columns: int = 8, pixels: int = 190
 ) -> Image.Image:
-    """A grid of captioned shapes."""
+    """Render a grid of shapes, each given as a caption and its `(label, mesh)` parts."""
     sheet = Image.new("RGB", (columns * pixels, -(-len(shapes) // columns) * pixels), "white")
     for index, (caption, parts) in enumerate(shapes):
         corner = (index % columns * pixels, index // columns * pixels)

@@ -10,12 +10,12 @@ from ..errors import ShapewrightError
 from .mesh import Mesh, concatenate, surface_area
 
 MAX_SHELLS = 20_000
-_LARGEST_HOLES = 0.3
+_MAX_HOLE_FRACTION = 0.3
 
 
 def weld(mesh: Mesh, steps: int = 2**20) -> Mesh:
-    """Triangles that share the vertices at which they meet, less doubled ones and those with no area left."""
-    return _without_doubles(_merged(mesh, steps))
+    """Merge vertices on a grid of `steps` a side, and drop duplicate and collapsed triangles."""
+    return _without_duplicates(_merged(mesh, steps))
 
 
 def _merged(mesh: Mesh, steps: int = 2**20) -> Mesh:
@@ -25,7 +25,7 @@ def _merged(mesh: Mesh, steps: int = 2**20) -> Mesh:
     return Mesh(mesh.vertices[first], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
 
 
-def _without_doubles(mesh: Mesh) -> Mesh:
+def _without_duplicates(mesh: Mesh) -> Mesh:
     ranked, count = np.sort(mesh.faces, axis=1), len(mesh.vertices)
     pairs = np.unique(ranked[:, 0] * count + ranked[:, 1], return_inverse=True)[1]
     first = np.unique(pairs * count + ranked[:, 2], return_index=True)[1]
@@ -33,10 +33,10 @@ def _without_doubles(mesh: Mesh) -> Mesh:
 
 
 def repaired(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
-    """Return each shell of the meshes as it is, and with its holes capped and its faces wound one way.
+    """Return each shell of the meshes twice: as it is, and with holes capped and consistent winding.
 
-    Files often split one solid into a mesh for each material. So what is open in each mesh is
-    joined to what is open in the others, before any hole is capped.
+    Files often split one solid into a mesh for each material, so the open shells of all the meshes are welded
+    together before any hole is capped.
     """
     whole: list[Mesh] = []
     fragments: list[Mesh] = []
@@ -52,7 +52,7 @@ def repaired(meshes: Sequence[Mesh]) -> list[tuple[Mesh, Mesh]]:
 def _welded_shells(mesh: Mesh) -> list[Mesh]:
     merged, found = _merged(mesh), []
     for shell in split(merged, by_edges=True) if len(merged.faces) else []:
-        single = shell if shell.closed and len(shell.faces) > 2 else _without_doubles(shell)
+        single = shell if shell.closed and len(shell.faces) > 2 else _without_duplicates(shell)
         found += [single] if single.closed else _flush_solids(shell) or [single]
     return found
 
@@ -77,20 +77,20 @@ def _flush_solids(shell: Mesh) -> list[Mesh]:
     vertices[vertex] = shell.vertices[start]
     found = split(Mesh(vertices, vertex.astype(np.int64).reshape(-1, 3)))
     # A solid that has a face twice is a sheet with two sides.
-    sound = all(each.closed and len(weld(each).faces) == len(each.faces) for each in found)
-    return found if sound else []
+    valid = all(each.closed and len(weld(each).faces) == len(each.faces) for each in found)
+    return found if valid else []
 
 
-def _sharing_edges(mesh: Mesh) -> np.ndarray:
-    """Pairs of rows of `mesh.edges` that are the same edge."""
+def _matching_edges(mesh: Mesh) -> np.ndarray:
+    """Return `(n, 2)` pairs of rows of `mesh.edges` that join the same two vertices."""
     keys = np.sort(mesh.edges, axis=1) @ [len(mesh.vertices), 1]
     order = np.argsort(keys)
     return np.column_stack([order[:-1], order[1:]])[np.diff(keys[order]) == 0]
 
 
 def oriented(shell: Mesh) -> Mesh:
-    """With each triangle wound like its neighbours, if that can be done."""
-    pairs, count = _sharing_edges(shell), len(shell.triangles)
+    """Return the shell with each triangle wound like its neighbours, where that is possible."""
+    pairs, count = _matching_edges(shell), len(shell.triangles)
     opposed = np.equal(*shell.edges[pairs.T, 0])
     # Each triangle has two states, as it is and turned over; these links join the states that agree.
     links = pairs // 3 + np.column_stack([0 * opposed, count * opposed])
@@ -101,14 +101,15 @@ def oriented(shell: Mesh) -> Mesh:
 
 
 def components(count: int, pairs: np.ndarray) -> np.ndarray:
-    """A number for each of `count` items, shared by those that `(n, 2)` pairs link."""
+    """Return the connected component of each of `count` items, given `(n, 2)` linked pairs."""
     graph = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
 
 def compact(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
-    """A mesh of these faces, with only the vertices that they use."""
-    if faces.size > len(vertices):  # Counting beats sorting, unless the faces are a small part of the mesh.
+    """Return a mesh of these faces, with only the vertices that they use."""
+    # Count the vertices' uses, unless the faces are only a small part of the mesh.
+    if faces.size > len(vertices):
         present = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
         if present.all():
             return Mesh(vertices, faces.astype(np.int64, copy=False))
@@ -118,10 +119,10 @@ def compact(vertices: np.ndarray, faces: np.ndarray) -> Mesh:
 
 
 def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
-    """The sets of triangles that hang together by shared vertices, or by shared edges."""
+    """Split a mesh into shells that are connected by shared vertices, or by shared edges."""
     faces = mesh.triangles
     if by_edges:
-        shell = components(len(faces), _sharing_edges(mesh) // 3)
+        shell = components(len(faces), _matching_edges(mesh) // 3)
     else:
         of_vertex = components(len(mesh.vertices), faces.take([0, 1, 1, 2], axis=1).reshape(-1, 2))
         if mesh.plain and not of_vertex.any():
@@ -137,16 +138,19 @@ def split(mesh: Mesh, by_edges: bool = False) -> list[Mesh]:
 
 
 def capped(shell: Mesh) -> Mesh:
-    """With a fan across each hole, wound any way. A sheet or a bowl is mostly hole, and stays open."""
+    """Return the shell with a fan of triangles, of arbitrary winding, across each hole.
+
+    A shell that is mostly hole, such as a sheet or a bowl, stays open.
+    """
     count = len(shell.vertices)
     keys, uses = np.unique(np.sort(shell.edges, axis=1) @ [count, 1], return_counts=True)
     rim = np.column_stack(np.divmod(keys[uses == 1], count))
     if not len(rim):
         return shell
     hole = np.unique(components(count, rim)[rim[:, 0]], return_inverse=True)[1]
-    middles = np.zeros((hole.max() + 1, 3))
-    np.add.at(middles, hole, shell.vertices[rim].mean(axis=1) / np.bincount(hole)[hole, None])
-    caps = Mesh(np.concatenate([shell.vertices, middles]), np.column_stack([rim, count + hole]))
-    if surface_area(caps) > _LARGEST_HOLES * surface_area(shell):
+    hole_centres = np.zeros((hole.max() + 1, 3))
+    np.add.at(hole_centres, hole, shell.vertices[rim].mean(axis=1) / np.bincount(hole)[hole, None])
+    caps = Mesh(np.concatenate([shell.vertices, hole_centres]), np.column_stack([rim, count + hole]))
+    if surface_area(caps) > _MAX_HOLE_FRACTION * surface_area(shell):
         return shell
     return Mesh(caps.vertices, np.concatenate([shell.triangles, caps.faces]))

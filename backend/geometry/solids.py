@@ -10,7 +10,7 @@ from .mesh import Mesh
 
 
 def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
-    """None unless the mesh is closed and wound consistently."""
+    """Convert a mesh to a manifold3d solid, or return None unless it is closed and consistently wound."""
     arrays = np.ascontiguousarray(mesh.vertices, float), np.ascontiguousarray(mesh.triangles, np.uint64)
     try:
         solid = manifold3d.Manifold(manifold3d.Mesh64(*arrays))
@@ -20,33 +20,33 @@ def to_manifold(mesh: Mesh) -> manifold3d.Manifold | None:
 
 
 def from_manifold(solid: manifold3d.Manifold) -> Mesh:
-    """The solid's boundary."""
+    """Return a manifold3d solid's boundary as a mesh."""
     arrays = solid.to_mesh64()
     return Mesh(np.array(arrays.vert_properties), np.array(arrays.tri_verts, np.int64))
 
 
-def _tetrahedra(mesh: Mesh) -> np.ndarray:
-    """The signed volume of the tetrahedron from the first vertex to each triangle."""
-    reach = (mesh.vertices - mesh.vertices[0]).T.take(mesh.triangles[:, 0], axis=1)
-    return (reach * mesh.area_vectors.T).sum(axis=0) / 3
+def _tetrahedron_volumes(mesh: Mesh) -> np.ndarray:
+    """Return the signed volume of the tetrahedron from the first vertex to each triangle."""
+    offsets = (mesh.vertices - mesh.vertices[0]).T.take(mesh.triangles[:, 0], axis=1)
+    return (offsets * mesh.area_vectors.T).sum(axis=0) / 3
 
 
 def signed_volume(mesh: Mesh) -> float:
-    """Negative for a closed mesh that faces inward."""
-    return float(_tetrahedra(mesh).sum())
+    """Return a closed mesh's volume, which is negative if its faces point inward."""
+    return float(_tetrahedron_volumes(mesh).sum())
 
 
 def volume_and_centre(mesh: Mesh) -> tuple[float, np.ndarray]:
-    """Of a closed mesh."""
-    volumes = _tetrahedra(mesh)
+    """Return a closed mesh's volume and its `(3,)` centroid."""
+    volumes = _tetrahedron_volumes(mesh)
     at_vertices = np.bincount(mesh.triangles.ravel(), volumes.repeat(3), len(mesh.vertices))
     return float(volumes.sum()), (mesh.vertices[0] + at_vertices @ mesh.vertices / volumes.sum()) / 4
 
 
 def union(pieces: Sequence[Mesh]) -> list[Mesh] | None:
-    """The outer shells of the union of connected meshes; None if one of them is not closed.
+    """Return the outer shells of the union of connected meshes, or None if any mesh is not closed.
 
-    Each counts as solid whichever way it faces, so a sealed cavity is filled.
+    Each mesh counts as solid whichever way it faces, so a sealed cavity is filled.
     """
     outward = []
     for piece in pieces:
@@ -60,5 +60,5 @@ def union(pieces: Sequence[Mesh]) -> list[Mesh] | None:
     if len(solids) < len(outward):
         return None
     joined = from_manifold(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add))
-    least = 1e-12 * joined.extents.max() ** 3
-    return [shell for shell in shells.split(joined) if signed_volume(shell) > least]
+    min_volume = 1e-12 * joined.extents.max() ** 3
+    return [shell for shell in shells.split(joined) if signed_volume(shell) > min_volume]

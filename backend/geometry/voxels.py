@@ -13,15 +13,15 @@ ALL_VIEWS: list[Direction] = [d for d in itertools.product((-1, 0, 1), repeat=3)
 VIEWS_FROM_ABOVE_FLOOR = [d for d in ALL_VIEWS if d[2] <= 0]
 
 CELLS = 128
-"""Along each side of the grid on which the networks see a shape."""
+"""The number of cells along each side of the grid on which the networks see a shape."""
 _POINTS_PER_CELL = 3
-_MOST_POINTS = 1_500_000
-_MOST_ASYMMETRY = 0.04
+_MAX_POINTS = 1_500_000
+_MAX_ASYMMETRY = 0.04
 
 
 def shell(mesh: Mesh, cells: int) -> np.ndarray:
-    """The cells that the surface passes through. The mesh is in cell units, within the grid."""
-    count = min(int(_POINTS_PER_CELL * surface_area(mesh)) + 1, _MOST_POINTS)
+    """Return a boolean grid of the cells that the surface crosses. The mesh must be in cell units."""
+    count = min(int(_POINTS_PER_CELL * surface_area(mesh)) + 1, _MAX_POINTS)
     grid = np.zeros((cells,) * 3, bool)
     for points in (sample_surface(mesh, count)[0], mesh.vertices):
         x, y, z = points.T.astype(np.int32).clip(0, cells - 1)
@@ -30,7 +30,7 @@ def shell(mesh: Mesh, cells: int) -> np.ndarray:
 
 
 def dilate(grid: np.ndarray) -> np.ndarray:
-    """Grow by one cell, diagonals included. Twenty times faster than scipy's general version."""
+    """Grow a boolean grid by one cell, diagonals included."""
     for axis in range(3):
         before, grid = grid.swapaxes(0, axis), grid.copy()
         after = grid.swapaxes(0, axis)
@@ -40,32 +40,32 @@ def dilate(grid: np.ndarray) -> np.ndarray:
 
 
 def erode(grid: np.ndarray) -> np.ndarray:
-    """Shrink by one cell. The grid's own walls do not erode."""
+    """Shrink a boolean grid by one cell, except at the grid's own boundary."""
     return ~dilate(~grid)
 
 
 def fill(surface: np.ndarray, views: Sequence[Direction] = ALL_VIEWS) -> np.ndarray:
-    """The surface cells, and those that it hides from nearly every view.
+    """Return the surface cells together with those that they hide from nearly every view.
 
     A flood fill leaks through the smallest hole and leaves a hollow shell. Light through a hole
     reaches only a line of cells, so a cell counts as outside when two views see it, or one that
     looks along an axis (into a shelf).
     """
     clear = ~dilate(np.pad(surface, 2))
-    turned = [np.ascontiguousarray(clear.swapaxes(0, axis)) for axis in range(3)]
+    clear_by_axis = [np.ascontiguousarray(clear.swapaxes(0, axis)) for axis in range(3)]
     seen = np.zeros((3, *clear.shape), np.uint8)
     for view in views:
         axis = int(np.flatnonzero(view)[0])
         step = list(view)
         step[0], step[axis] = step[axis], step[0]
-        lit = _light(turned[axis], step).view(np.uint8)
+        lit = _cast_rays(clear_by_axis[axis], step).view(np.uint8)
         seen[axis] += lit * np.uint8(2) if np.count_nonzero(view) == 1 else lit
     outside = sum(seen[axis].swapaxes(0, axis) for axis in range(3)) >= 2
     return ~dilate(np.asarray(outside))[2:-2, 2:-2, 2:-2]
 
 
-def _light(clear: np.ndarray, step: list[int]) -> np.ndarray:
-    """The cells reached by parallel rays that advance by `step`, whose first entry is not 0."""
+def _cast_rays(clear: np.ndarray, step: list[int]) -> np.ndarray:
+    """Return the cells reached by parallel rays that advance by `step`, whose first entry is not 0."""
     lit = clear.copy()
     layers = lit[:: step[0]]
     spans = {1: slice(1, None), 0: slice(None), -1: slice(None, -1)}
@@ -83,7 +83,10 @@ def thicken(solid: np.ndarray) -> np.ndarray:
 
 
 def solidify(mesh: Mesh, cells: int = CELLS) -> np.ndarray:
-    """A mesh as a solid that fills the grid on every axis. At `CELLS`, no member is under three cells."""
+    """Voxelize a mesh, stretched to fill the grid on every axis.
+
+    At `CELLS` or more, thin members are thickened to three cells.
+    """
     extents = np.maximum(mesh.extents, 1e-6 * mesh.extents.max())
     stretched = Mesh((mesh.vertices - mesh.bounds[0]) / extents * cells, mesh.faces)
     # Many sofas and dressers are modelled with no underside, so nothing looks up from the floor.
@@ -92,18 +95,18 @@ def solidify(mesh: Mesh, cells: int = CELLS) -> np.ndarray:
 
 
 def main_piece(solid: np.ndarray) -> np.ndarray:
-    """The largest set of cells that are joined by their faces."""
+    """Return the largest face-connected component of a boolean grid."""
     pieces, count = ndimage.label(solid)
     return solid if count < 2 else pieces == np.bincount(pieces[solid]).argmax()
 
 
 def symmetric(solid: np.ndarray) -> bool:
-    """Whether one half describes the solid well enough."""
-    return bool(np.count_nonzero(solid & ~dilate(solid)[::-1]) < _MOST_ASYMMETRY * np.count_nonzero(solid))
+    """Return whether a solid is nearly mirror-symmetric in x."""
+    return bool(np.count_nonzero(solid & ~dilate(solid)[::-1]) < _MAX_ASYMMETRY * np.count_nonzero(solid))
 
 
 def enclosed(mesh: Mesh, cells: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What a mesh encloses, its surface included; and the grid's origin and steps."""
+    """Voxelize a mesh with a margin, and return the boolean grid, its origin and its `(3,)` cell size."""
     step = np.maximum(mesh.extents, 0.05 * mesh.extents.max()) / (cells - 3)
     origin = mesh.bounds[0] - 1.5 * step
     return fill(shell(Mesh((mesh.vertices - origin) / step, mesh.faces), cells)), origin, step

@@ -1,6 +1,6 @@
-"""Networks as files: safetensors that carry their own settings and a checksum.
+"""Weights files: safetensors that carry the network's settings and a checksum.
 
-Hidden matrices are stored as bytes, with a scale for each row, and everything else in half precision.
+Hidden matrices are quantized to 8 bits with a scale for each row. All else is stored in half precision.
 """
 
 import json
@@ -35,12 +35,15 @@ class Network(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        """Where the parameters are."""
+        """The device that holds the parameters."""
         return next(self.parameters()).device
 
     @classmethod
     def path(cls, pack: Path, variant: str = "") -> Path:
-        """This network's file in a pack. A variant is other weights for it, such as `regularized`."""
+        """Return this network's file in a pack.
+
+        A variant, such as `regularized`, is another set of weights.
+        """
         return pack / f"{cls.NAME}{variant and '_'}{variant}.safetensors"
 
     def save(self, pack: Path, variant: str = "") -> None:

@@ -1,4 +1,4 @@
-"""Network pieces that both generators use."""
+"""Layers that several networks use."""
 
 from functools import cache
 from typing import Any, Self
@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_LEAST_PACKED = 2_000_000
-"""With fewer multiplications, the call to oneDNN costs more than it saves."""
+_MIN_PACKED_PRODUCTS = 2_000_000
+"""A call with fewer multiplications than this uses torch's ordinary kernel."""
 
 
 def _pack(weight: Tensor) -> Tensor:
@@ -31,25 +31,25 @@ def _packing_works() -> bool:
 
 
 class Linear(nn.Linear):
-    """Frozen and on a CPU, it runs on oneDNN with its weights laid out once: up to 2.5 times quicker."""
+    """A linear layer that, for inference on a CPU, runs on oneDNN with prepacked weights."""
 
     _packed: Tensor | None = None
 
     def forward(self, features: Tensor) -> Tensor:
-        """The same as `nn.Linear`, to rounding."""
-        if features.numel() * self.out_features < _LEAST_PACKED or not self._packable():
+        """Return what `nn.Linear` would, up to rounding."""
+        if features.numel() * self.out_features < _MIN_PACKED_PRODUCTS or not self._packable():
             return functional.linear(features, self.weight, self.bias)
         if self._packed is None:
             self._packed = _pack(self.weight)
-        # oneDNN keeps a kernel of half a megabyte for each number of rows, so those are rounded up.
+        # oneDNN caches a kernel for each number of rows, so that number is rounded up.
         rows = features.numel() // self.in_features
-        spare = -rows % max(8, (1 << rows.bit_length()) // 4)
-        padded = functional.pad(features.flatten(0, -2), (0, 0, 0, spare)) if spare else features
+        padding = -rows % max(8, (1 << rows.bit_length()) // 4)
+        padded = functional.pad(features.flatten(0, -2), (0, 0, 0, padding)) if padding else features
         output = _packed_linear(padded, self._packed, self.bias)
-        return output[:rows].unflatten(0, features.shape[:-1]) if spare else output
+        return output[:rows].unflatten(0, features.shape[:-1]) if padding else output
 
     def train(self, mode: bool = True) -> Self:
-        """Training changes the weights."""
+        """Set the mode, and drop the packed weights, which training would make stale."""
         self._packed = None
         return super().train(mode)
 
@@ -63,28 +63,28 @@ class Linear(nn.Linear):
 
 
 class HiddenLinear(Linear):
-    """A linear layer between hidden features. Training gives these matrices to Muon."""
+    """A linear layer between hidden features. Muon trains its matrix, and it is stored in 8 bits."""
 
 
 def zero_init(layer: nn.Linear) -> nn.Linear:
-    """Start a layer at zero, so that adding it changes nothing."""
+    """Set a layer's parameters to zero and return it, so that a residual branch starts with no effect."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
 
 
 def normalize(features: Tensor) -> Tensor:
-    """Layer normalization over the last axis, with no parameters."""
+    """Apply layer normalization over the last axis, with no learned parameters."""
     return functional.layer_norm(features, features.shape[-1:])
 
 
 def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
-    """Two layers."""
+    """Return a two-layer perceptron with a SiLU activation."""
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
 
 
 def fourier_features(values: Tensor, octaves: int) -> Tensor:
-    """`(..., n)` numbers of about unit size, with their sines and cosines: `n (2 octaves + 1)`."""
+    """Append sines and cosines to `(..., n)` values of about unit size: `(..., n * (2 * octaves + 1))`."""
     angles = (values[..., None] * torch.arange(octaves, device=values.device).exp2()).flatten(-2)
     return torch.cat([values, angles.sin(), angles.cos()], dim=-1)
 
@@ -100,13 +100,13 @@ class FeedForward(nn.Sequential):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        """On one row, calling the layers as modules would take as long as their arithmetic."""
+        """Apply the layers to `(..., width)` features, bypassing the overhead of `nn.Module.__call__`."""
         widen, _, narrow = self
         return narrow.forward(functional.silu(widen.forward(features)))
 
 
 class Attention(nn.Module):
-    """Self-attention over a few dozen tokens. On the CPU, plain products beat the fused kernel."""
+    """Multi-head self-attention. It uses the fused kernel only on CUDA, and only without a bias."""
 
     def __init__(self, width: int, heads: int = 4) -> None:
         super().__init__()
@@ -127,7 +127,7 @@ class Attention(nn.Module):
 
 
 class ConditionEmbedding(nn.Module):
-    """What a generator is asked for, as one vector: category, size and a prompt's brief."""
+    """Embeds a shape's category, size and attribute vector as one conditioning vector."""
 
     def __init__(self, categories: int, width: int, prompt_width: int) -> None:
         super().__init__()
@@ -137,6 +137,6 @@ class ConditionEmbedding(nn.Module):
         self.prompt: Any = zero_init(nn.Linear(prompt_width, width, bias=False)) if prompt_width else None
 
     def forward(self, category: Tensor, size: Tensor, prompt: Tensor | None = None) -> Tensor:
-        """Embed `(b,)` indices, `(b, 3)` metres and, if given, `(b, prompt_width)` briefs."""
+        """Map `(b,)` categories, `(b, 3)` metres and optional attribute vectors to `(b, width)`."""
         vector = self.category(category) + self.size(fourier_features(size.log(), 2))
         return vector if prompt is None else vector + self.prompt(prompt)

@@ -4,24 +4,24 @@ import torch
 from torch import Tensor, nn
 
 _COMPONENTS = 8
-_FURTHEST_DEVIATION = 1.5
+_MAX_DEVIATION = 1.5
 
 
 class Mixture(nn.Module):
-    """One mixture for each kind of shape, such as over its log width, depth and height."""
+    """One Gaussian mixture for each kind of shape, for example over its log width, depth and height."""
 
     weight: Tensor
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, kinds: int, numbers: int) -> None:
+    def __init__(self, kinds: int, dimensions: int) -> None:
         super().__init__()
         self.register_buffer("weight", torch.zeros(kinds, _COMPONENTS))
-        self.register_buffer("mean", torch.zeros(kinds, _COMPONENTS, numbers))
-        self.register_buffer("spread", torch.zeros(kinds, _COMPONENTS, numbers, numbers))
+        self.register_buffer("mean", torch.zeros(kinds, _COMPONENTS, dimensions))
+        self.register_buffer("spread", torch.zeros(kinds, _COMPONENTS, dimensions, dimensions))
 
     def fit(self, kind: int, points: Tensor) -> None:
-        """Fit one kind to `(n, numbers)` points, by k-means."""
+        """Fit one kind's mixture to `(n, dimensions)` points, by k-means."""
         points = points.cpu()
         count = min(_COMPONENTS, 1 + len(points) // 20)
         centres = points[torch.linspace(0, len(points) - 1, count).long()]
@@ -36,8 +36,8 @@ class Mixture(nn.Module):
             self.spread[kind, index] = axes * variances.clamp(min=0).sqrt()
 
     def draw(self, kind: int, random: torch.Generator) -> Tensor:
-        """One point, on the CPU."""
+        """Sample one `(dimensions,)` point on the CPU, with each component's tails clipped."""
         index = int(torch.multinomial(self.weight[kind].cpu(), 1, generator=random))
         deviation = torch.randn(self.mean.shape[-1], generator=random)
-        deviation = deviation.clamp(-_FURTHEST_DEVIATION, _FURTHEST_DEVIATION)
+        deviation = deviation.clamp(-_MAX_DEVIATION, _MAX_DEVIATION)
         return self.mean[kind, index].cpu() + self.spread[kind, index].cpu() @ deviation

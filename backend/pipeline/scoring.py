@@ -1,4 +1,4 @@
-"""The scores that a generated shape carries: its stance exactly, and what is slow as an estimate."""
+"""Scoring generated shapes: stability is computed exactly, and the slower scores are estimated."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -24,13 +24,13 @@ from ..shape import Shape
 
 
 def standing_scores(meshes: Sequence[Mesh]) -> Scores:
-    """The scores that are quick to find exactly."""
+    """Return the scores that are cheap to compute exactly: pieces, stability and mass."""
     body = Body.of(meshes)
     return scores.standing(body, Stance.of(body.surface, body.centre), MATERIALS[Check.material])
 
 
 def with_standing_scores(shape: Shape, prompt_cond: PromptCondition | None = None) -> Shape:
-    """With its `standing_scores`, and with what it lacks of a wish."""
+    """Set a shape's `standing_scores`, record the prompt's attributes that it lacks, and return it."""
     if prompt_cond and prompt_cond.signs:
         shape.provenance["traits_missed"] = prompt_cond.missed_by(shape)
     shape.scores = standing_scores(shape.meshes())
@@ -43,7 +43,7 @@ def _estimate(estimators: Estimators, tokens: Tensor, size: Tensor) -> Tensor:
 
 
 class Scorer:
-    """Adds the three scores from 0 to 1. A pack that has no estimators gets the checker's own."""
+    """Adds the physical, geometric and quality scores, from the pack's estimators or else the checker."""
 
     def __init__(self, pack: Pack, checker: Checker) -> None:
         self.pack, self.checker = pack, checker
@@ -57,24 +57,30 @@ class Scorer:
             and (prompt is None or prompt.provenance.get("commercial_use", True))
         )
 
-    def provenance(self, asked: Provenance, prompt: EncodedPrompt | None, *sources: Shape) -> Provenance:
+    def provenance(self, requested: Provenance, prompt: EncodedPrompt | None, *sources: Shape) -> Provenance:
         """Return what a new shape records: the request, the prompt, the pack and the terms."""
         terms = Provenance(pack=self.pack.name, commercial_use=self.commercial_use(prompt, *sources))
-        return asked | (prompt.provenance if prompt else {}) | terms
+        return requested | (prompt.provenance if prompt else {}) | terms
 
     def _load(self, generator: str) -> Estimators | None:
         present = Estimators.path(self.pack.folder, generator).exists()
         return Estimators.load(self.pack.folder, self.checker.device, generator) if present else None
 
     def of_surface(self, shape: Shape, tokens: Tensor, prompt_cond: PromptCondition | None) -> Shape:
-        """With every score. It is redrawn by its geometric score, for which an estimate is too rough."""
+        """Set every score of a surface shape, and return it.
+
+        The geometric score comes from the checker, since rejection sampling needs more than an estimate.
+        """
         geometric = self.checker.geometric(
             shape.meshes()[0], meanwhile=lambda: with_standing_scores(shape, prompt_cond)
         )
         return self.estimated(shape, tokens, geometric)
 
     def estimated(self, shape: Shape, tokens: Tensor | None = None, geometric: float | None = None) -> Shape:
-        """A measured shape, with every score. `tokens` are a surface's latents."""
+        """Add the learned scores to a shape that has its `standing_scores`, and return it.
+
+        `tokens` are a surface's latents. A given `geometric` score is kept.
+        """
         estimators = self._estimators(shape.generator)
         if estimators is None:
             body = Body.of(shape.meshes())

@@ -1,7 +1,7 @@
-"""The vector by which a denoiser is conditioned on what a prompt asks for.
+"""The attribute vector, which conditions a denoiser on a prompt.
 
-It has a sign for each attribute: 1 for yes, -1 for no and 0 for either. Then come a coarse descriptor of
-the whole shape, a flag for whether there is one, and a flag for training shapes that are spliced from two.
+It starts with a sign for each attribute: 1 for yes, -1 for no and 0 for either. Then come a coarse descriptor
+of the whole shape, a flag for whether there is one, and a flag for training shapes that are spliced from two.
 Each network records the names of its attributes, so packs can have different ones.
 """
 
@@ -60,13 +60,13 @@ class AttributeSet:
         return vectors
 
     def of_shape(self, meshes: Sequence[Mesh], labels: Collection[str] | None = None) -> Tensor:
-        """Return one shape's vector."""
+        """Voxelize one shape's meshes, and return its attribute vector."""
         solid = torch.from_numpy(solidify(concatenate(meshes), CELLS).copy())
         return self.measure(solid[None], labels)[0]
 
 
 def _dct_descriptor(solids: Tensor) -> Tensor:
-    """Return the lowest cosine coefficients of each solid. Each varies by about 0.4 from shape to shape."""
+    """Return the `(b, DESCRIPTOR_WIDTH)` lowest DCT coefficients of the solids, scaled alike."""
     coarse = solids.reshape(-1, 16, 4, 16, 4, 16, 4).any(6).any(4).any(2).float()
     position = (torch.arange(16, device=solids.device) + 0.5) * math.pi / 16
     x, y, z = (

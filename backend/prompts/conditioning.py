@@ -1,4 +1,4 @@
-"""What a prompt asks of one category, in the generators' terms."""
+"""A prompt as the generators take it, for one category."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,11 +24,11 @@ class PromptCondition:
 
     attribute_set: AttributeSet
     signs: dict[str, int]
-    """By name: 1 for an attribute that is asked for, and -1 for its opposite. The others are absent."""
+    """The sign of each attribute that the prompt mentions: 1 to have it, and -1 for its opposite."""
     cfg_scale: float
     """The weight of classifier-free guidance."""
     descriptor: Tensor | None = None
-    """The coarse outline that a picture gives."""
+    """The DCT descriptor of the shape in a picture."""
     proportions: tuple[Tensor, Tensor] | None = None
     """The mean and the standard deviation of the `proportions`."""
 
@@ -53,18 +53,21 @@ class PromptCondition:
         return vector
 
     def with_stronger_guidance(self, failed_draws: int) -> "PromptCondition":
-        """Return it with a `cfg_scale` that grows with each failed draw, which a rare attribute needs."""
+        """Return a copy whose `cfg_scale` grows with each rejected sample, as rare attributes need."""
         return replace(self, cfg_scale=self.cfg_scale * min(1 + 0.3 * failed_draws, 3.5))
 
     def missed_by(self, shape: Shape) -> list[str]:
-        """Return the names of the attributes in which a shape is not as asked."""
+        """Return the names of the requested attributes that a shape does not match."""
         labels = {part.label for part in shape.root.walk()} if shape.root.children else None
         measured = self.attribute_set.of_shape(shape.meshes(), labels)[SIGNS].tolist()
         found = dict(zip(self.attribute_set.names, measured, strict=True))
         return [name for name, sign in self.signs.items() if found[name] != sign]
 
     def size_log_weights(self, sizes: Tensor) -> Tensor:
-        """Return how well each of `(n, 3)` sizes has the proportions, less how common its own are."""
+        """Return `(n,)` log importance weights that favour the `(n, 3)` sizes with these proportions.
+
+        Sizes are discounted by their own density, so that common proportions do not win by number alone.
+        """
         if self.proportions is None:
             return sizes.new_zeros(len(sizes))
         own, (mean, deviation) = proportions(sizes), self.proportions

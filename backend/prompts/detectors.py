@@ -7,21 +7,25 @@ CELLS = 64
 
 
 def _runs(cells: Tensor, axis: int) -> Tensor:
-    """How many separate stretches of material lie along an axis."""
+    """Count the separate runs of set cells along an axis."""
     cells = cells.movedim(axis, -1)
     return cells[..., 0] + (cells[..., 1:] & ~cells[..., :-1]).sum(-1)
 
 
-def _share(cells: Tensor, among: Tensor) -> Tensor:
-    """The share of the cells `among` that are set, for each solid."""
+def _fraction(cells: Tensor, among: Tensor) -> Tensor:
+    """Return, for each solid, the fraction of the cells in the mask `among` that are set."""
     cells, among = torch.broadcast_tensors(cells, among)
     return (cells & among).flatten(1).sum(1) / among.flatten(1).sum(1).clamp(min=1)
 
 
 def detect(solid: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
-    """Return, by name, which of a batch of solids surely have each feature, and which surely lack it."""
+    """Return two `(b,)` masks for each detector: the solids that clearly have it, and clearly lack it.
+
+    `solid` is `(b, CELLS, CELLS, CELLS) bool`. Each shape fills the grid and faces -Y.
+    """
     z = torch.arange(CELLS, device=solid.device)
-    off = ((z + 0.5) / CELLS - 0.5).abs()
+    from_centre = ((z + 0.5) / CELLS - 0.5).abs()
+    # These are the silhouettes from three sides, each level's filled fraction, and the seat's or top's level.
     side, front, plan = (solid.any(axis) for axis in (1, 2, 3))
     area = solid.sum((1, 2)) / CELLS**2
     seat = (solid[:, 22:42, 12:30] * z.byte()).amax(3).flatten(1).float().median(1).values[:, None]
@@ -29,31 +33,31 @@ def detect(solid: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
     def levels(low: float, high: float) -> Tensor:
         return (z >= low * seat) & (z <= high * seat)
 
-    over = z > seat + 5
+    above_seat = z > seat + 5
     outer = solid[:, :13].any(1) & solid[:, -13:].any(1)
-    arms = (outer[:, 16:36] & over[:, None]).any(2).float().mean(1)
+    arms = (outer[:, 16:36] & above_seat[:, None]).any(2).float().mean(1)
 
-    top, disc = solid[..., -8:].any(3), off[:, None] ** 2 + off**2 < 0.25
-    roundness, squareness = _share(top & disc, top | disc), top.float().mean((1, 2))
+    top, disc = solid[..., -8:].any(3), from_centre[:, None] ** 2 + from_centre**2 < 0.25
+    roundness, squareness = _fraction(top & disc, top | disc), top.float().mean((1, 2))
 
-    outside = front[:, off > 0.22].any(1) | side[:, off > 0.27].any(1)
+    outside = front[:, from_centre > 0.22].any(1) | side[:, from_centre > 0.27].any(1)
     pedestal = (levels(0.3, 0.8) & ~outside & solid[:, 28:36, 22:42].flatten(1, 2).any(1)).any(1)
 
     narrowest = area.masked_fill(~levels(0.01, 0.5), 1).amin(1)
     runner = side[..., :4].any(2).float().mean(1)
-    legged = levels(0.15, 0.6)
-    side_cover, front_cover = (_share(view, legged[:, None]) for view in (side, front))
-    airy = (area.masked_fill(~legged, 0).amax(1) < 0.3) & ~pedestal
+    leg_levels = levels(0.15, 0.6)
+    side_cover, front_cover = (_fraction(view, leg_levels[:, None]) for view in (side, front))
+    airy = (area.masked_fill(~leg_levels, 0).amax(1) < 0.3) & ~pedestal
     crossing = torch.stack([view[:, 30:34].any(1) for view in (side, front)], dim=1)
-    bars = (crossing & legged[:, None]).any(2)
+    bars = (crossing & leg_levels[:, None]).any(2)
     hanging = bars & (~crossing & levels(0.6, 0.9)[:, None]).any(2) & ~crossing[..., 1:4].all(2)
 
     boards = (area > 0.35) & levels(0.05, 0.7)
     shelf = ((boards.cumsum(1) > 0) & (area < 0.25) & levels(0, 0.88)).any(1)
 
-    back, behind = solid[:, :, 36:].any(2), over & (z < CELLS - 4)
+    back, behind = solid[:, :, 36:].any(2), above_seat & (z < CELLS - 4)
     within = (back.cumsum(1) > 0) & (back.flip(1).cumsum(1).flip(1) > 0)
-    openness = _share(~back, within & behind[:, None])
+    openness = _fraction(~back, within & behind[:, None])
     slatted_rows = ((_runs(back, 1) >= 4) & behind).sum(1)
 
     fullness, lopsided = area.mean(1), (plan & ~plan.flip(1)).float().mean((1, 2))

@@ -1,4 +1,4 @@
-"""Where the encoder's files are, and fetching them when the user asks."""
+"""Locating and downloading the SigLIP encoder's files."""
 
 import io
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ..errors import ShapewrightError
 
 MODEL = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
-"""The commit whose embeddings the prompt reader was trained on."""
+"""The commit whose embeddings the prompt head was trained on."""
 MEGABYTES = 813
 HOW_TO_INSTALL = (
     "Press Get Prompt Encoder in the panel, run `python build.py prompts`, or install "
@@ -47,7 +47,7 @@ def download(report: Callable[[str], None]) -> Path:
 
 
 def locate(folder: Path | None) -> Path:
-    """The user's folder, or else the downloaded copy. Never uses the network."""
+    """Return the user's encoder folder if given, or else the downloaded copy. It never uses the network."""
     if folder is None:
         try:
             from huggingface_hub import snapshot_download
@@ -66,7 +66,7 @@ def locate(folder: Path | None) -> Path:
 
 
 def is_installed(own_folder: bool) -> bool:
-    """Say whether there is nothing left to download. With a folder of one's own, only the libraries count."""
+    """Return whether prompts can be used. With the user's own encoder folder, only the libraries count."""
     try:
         # The tokenizer needs the last two, which transformers does not bring.
         found = all(find_spec(name) for name in ("transformers", "sentencepiece", "google.protobuf"))

@@ -1,7 +1,7 @@
-"""A small network from SigLIP's embedding to a category, traits, proportions and a sketch.
+"""A small network from SigLIP's embedding to a category, attributes, proportions and a descriptor.
 
-The denoisers see the embedding through it. A few thousand shapes are too few for them to learn 768
-numbers from, but enough for these few dozen, and so wording that is new to them still works.
+The denoisers are conditioned on its outputs. A few thousand shapes are too few to learn from 768 numbers
+directly, but enough for these few dozen, so unfamiliar wording still works.
 """
 
 from dataclasses import dataclass
@@ -19,17 +19,19 @@ WORDS, PICTURE = 0, 1
 
 
 class AttributePrediction(NamedTuple):
-    """What an embedding says of a shape in a given category."""
+    """What the head predicts about a shape of a given category."""
 
     shifts: Tensor
-    """For each trait, the change in its log odds."""
+    """The change in each attribute's log odds, `(b, attributes)`."""
     mean: Tensor
+    """The mean of the `conditioning.proportions`, `(b, 2)`."""
     log_spread: Tensor
+    """The logarithm of their standard deviation, `(b, 2)`."""
     descriptor: Tensor
 
 
 class PromptHead(Network):
-    """Words and pictures lie apart in SigLIP's space, so each has its own first layer."""
+    """The head has a first layer for each modality, since text and images lie apart in SigLIP's space."""
 
     NAME = "prompt_reader"
 
@@ -38,7 +40,7 @@ class PromptHead(Network):
         categories: list[str]
         attributes: list[str]
         things: int
-        """How many names of things are kept, to recognize pictures by."""
+        """The number of object names whose embeddings are kept for zero-shot classification."""
         width: int = 192
 
     centre: Tensor
@@ -62,11 +64,11 @@ class PromptHead(Network):
         self.register_buffer("base_odds", torch.zeros(count, len(config.attributes)))
 
     def forward(self, embeddings: Tensor, modality: int) -> Tensor:
-        """`(b, WIDTH)` embeddings of one kind to hidden features."""
+        """Map `(b, WIDTH)` embeddings of one modality to `(b, width)` hidden features."""
         return self.inputs[modality](self.dropout((embeddings - self.centre[modality]) * WIDTH**0.5))
 
     def predict_attributes(self, hidden: Tensor, modality: int, category: Tensor) -> AttributePrediction:
-        """Of shapes in these `(b,)` categories."""
+        """Predict from hidden features, given each row's category index, `(b,)`."""
         return AttributePrediction(
             *self.shape(self.dropout(hidden) + 0.5 * self.given(2 * category + modality))
             .float()
@@ -74,7 +76,10 @@ class PromptHead(Network):
         )
 
     def zero_shot_logits(self, embeddings: Tensor) -> Tensor:
-        """SigLIP's own logits for pictures, against the nearest name of each category and of the rest."""
+        """Return SigLIP's `(b, categories + 1)` logits for image embeddings.
+
+        Each is that of the category's best-matching name. The last column is for all other objects.
+        """
         logits = 117 * self.things(embeddings).float()
         lowest = logits.new_full((len(logits), len(self.config.categories) + 1), -1e4)
         return lowest.scatter_reduce(1, self.thing_category.long().expand_as(logits), logits, "amax")

@@ -10,16 +10,16 @@ from ..errors import ShapewrightError
 
 SIDE = 224
 MAX_PIXELS = 150_000_000
-_FAINTEST = 8
-"""Of 255. A picture with less contrast than this is blank."""
-_BRIGHTEST = 170
-"""Of 255. A cut-out is darkened to this mean if it would hardly show on white."""
-_PALE = 215
+_MIN_CONTRAST = 8
+"""A picture with less contrast than this, out of 255, is blank."""
+_DARKENED_MEAN = 170
+"""A cut-out that is brighter than `_MAX_MEAN` would hardly show on white, and is darkened to this."""
+_MAX_MEAN = 215
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "TGA")
 
 
 def read(path: Path) -> Image.Image:
-    """A picture file, upright, as the encoder takes it."""
+    """Read a picture file, apply its EXIF rotation, and return it `squared`."""
     with (
         path.open("rb") as file,
         warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
@@ -41,28 +41,31 @@ def read(path: Path) -> Image.Image:
 
 
 def squared(picture: Image.Image, name: str = "The picture") -> Image.Image:
-    """On white, and padded to a square, since stretching would change the shape's proportions."""
+    """Return the picture as `SIDE` x `SIDE` RGB on white. It is padded, so proportions are kept."""
     if picture.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to 8.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     picture = picture.convert("RGBA")
-    if (used := picture.getbbox()) and used != (0, 0, *picture.size):
-        picture = picture.crop(used)
+    if (bounds := picture.getbbox()) and bounds != (0, 0, *picture.size):
+        picture = picture.crop(bounds)
         picture = ImageOps.expand(picture, max(picture.size) // 16)
     picture = picture.resize(
         [max(round(SIDE * side / max(picture.size)), 1) for side in picture.size], reducing_gap=3
     )
     pixels = np.array(picture, float)
     colour, alpha = pixels[..., :3], pixels[..., 3] / 255
-    if alpha.min() < 0.5 < alpha.max() and (mean := np.average(colour.mean(axis=2), weights=alpha)) > _PALE:
-        colour *= _BRIGHTEST / mean
+    if (
+        alpha.min() < 0.5 < alpha.max()
+        and (mean := np.average(colour.mean(axis=2), weights=alpha)) > _MAX_MEAN
+    ):
+        colour *= _DARKENED_MEAN / mean
         picture = Image.fromarray(pixels.astype(np.uint8))
-    if np.ptp((255 - colour) * alpha[..., None], axis=(0, 1)).max() < _FAINTEST:
+    if np.ptp((255 - colour) * alpha[..., None], axis=(0, 1)).max() < _MIN_CONTRAST:
         raise ShapewrightError(f"{name} is blank: it is transparent, or of one colour.")
-    ground = Image.new("RGB", (SIDE, SIDE), "white")
-    ground.paste(picture, ((SIDE - picture.width) // 2, (SIDE - picture.height) // 2), picture)
-    return ground
+    canvas = Image.new("RGB", (SIDE, SIDE), "white")
+    canvas.paste(picture, ((SIDE - picture.width) // 2, (SIDE - picture.height) // 2), picture)
+    return canvas
 
 
 def from_bytes(pixels: bytes) -> Image.Image:
-    """The inverse of a squared picture's `tobytes`."""
+    """Rebuild a `squared` picture from the result of its `tobytes`."""
     return Image.frombytes("RGB", (SIDE, SIDE), pixels)

@@ -17,7 +17,7 @@ _TOKENS = 64
 
 
 class SiglipEncoder:
-    """Gives unit vectors of `WIDTH` numbers. It reads local files only."""
+    """Embeds text and images as unit vectors of `WIDTH` numbers. It reads local files only."""
 
     def __init__(self, folder: Path | None, device: torch.device) -> None:
         folder = locate(folder)
@@ -30,21 +30,21 @@ class SiglipEncoder:
         try:
             self.tokenizer = transformers.SiglipTokenizer.from_pretrained(folder)
             model: torch.nn.Module = transformers.SiglipModel.from_pretrained(folder, use_safetensors=True)
-        except Exception as error:  # Each reader raises whatever the damage happens to trip.
+        except Exception as error:  # Damaged files raise many kinds of error.
             raise ShapewrightError(
                 f"The encoder in {folder} is damaged ({error}). {HOW_TO_INSTALL}"
             ) from error
         self.model, self.device = model.to(device).eval().requires_grad_(False), device
 
     def words(self, texts: Sequence[str]) -> Tensor:
-        """Whatever follows a text's first 64 tokens is ignored."""
+        """Return `(b, WIDTH)` embeddings of texts, each truncated to 64 tokens."""
         tokens = self.tokenizer(
             list(texts), padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt"
         )
         return self._embed("text_model", tokens["input_ids"])
 
     def pictures(self, pictures: Sequence[Image.Image]) -> Tensor:
-        """They are as `pictures.squared` gives them."""
+        """Return `(b, WIDTH)` embeddings of pictures that `images.squared` has prepared."""
         pixels = torch.from_numpy(np.array([np.asarray(picture) for picture in pictures]))
         return self._embed("vision_model", pixels.movedim(-1, 1) / 127.5 - 1)
 

@@ -9,7 +9,7 @@ from .conditioning import PromptCondition
 
 _CANDIDATES = 150
 _TOLERANCE = 0.1
-"""By about this much may a candidate's log length differ from a given one."""
+"""The standard deviation allowed between a candidate's log length and a given one."""
 
 
 def choose_size(

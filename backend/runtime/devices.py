@@ -41,12 +41,12 @@ def choose(name: str) -> torch.device:
 
 
 def describe(device: torch.device) -> str:
-    """The device, for people."""
+    """Return the device's name as it is shown to users."""
     return f"CUDA ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "CPU"
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    """Return an autocast context that uses bfloat16 only if the hardware supports it natively."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

@@ -1,4 +1,4 @@
-"""Working in several processes under `torchrun`. Alone, all of this does nothing."""
+"""Data-parallel work under `torchrun`. In a single process these functions do nothing."""
 
 import importlib
 import os
@@ -13,12 +13,12 @@ from ..errors import ShapewrightError
 
 
 def rank() -> int:
-    """This process's number. The first one writes the files."""
+    """Return this process's rank. Rank 0 writes the files."""
     return int(os.environ.get("RANK", 0))
 
 
 def count() -> int:
-    """How many processes there are."""
+    """Return the number of processes on all machines (the world size)."""
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
@@ -34,8 +34,8 @@ def select_gpu() -> None:
 
 
 @contextmanager
-def joined(device: torch.device) -> Iterator[None]:
-    """Within this, the processes can talk. One may wait hours while another prepares data."""
+def process_group(device: torch.device) -> Iterator[None]:
+    """Open the process group. Its timeout is long, since ranks wait while one prepares data."""
     if count() == 1:
         yield
         return
@@ -54,14 +54,17 @@ def joined(device: torch.device) -> Iterator[None]:
         distributed.destroy_process_group()
 
 
-def share_state(network: nn.Module) -> None:
-    """Give every process the first one's weights."""
+def broadcast_state(network: nn.Module) -> None:
+    """Copy rank 0's weights to every process."""
     for tensor in network.state_dict().values() if count() > 1 else ():
         distributed.broadcast(tensor, 0)
 
 
 def average_gradients(parameters: Iterable[Tensor], seconds: float) -> float:
-    """Also returns the mean of the processes' clocks, so that all stop at the same step."""
+    """Average the gradients over all processes, and return the mean of their elapsed `seconds`.
+
+    Using that mean as the clock makes all processes stop at the same step.
+    """
     if count() == 1:
         return seconds
     trained = [each for each in parameters if each.requires_grad]
@@ -73,7 +76,7 @@ def average_gradients(parameters: Iterable[Tensor], seconds: float) -> float:
     return float(flat[-1])
 
 
-def wait_for_all() -> None:
-    """Such as for a file that the first one writes."""
+def barrier() -> None:
+    """Wait until every process gets here."""
     if count() > 1:
         distributed.barrier()

@@ -28,7 +28,7 @@ def cores() -> int:
 
 
 def engine_processes(device: torch.device) -> int:
-    """Return how many engines this rank should run: one for each of its cores, if its GPU has the room."""
+    """Return how many engines this rank should run: one per core, as far as GPU memory allows."""
     count = cores() // distributed.local_count()
     if device.type == "cuda":
         sharing = math.ceil(distributed.local_count() / torch.cuda.device_count())
@@ -39,7 +39,7 @@ def engine_processes(device: torch.device) -> int:
 def parallel_map(
     function: Callable[..., T], *columns: Iterable[Any], chunk: int = 4, processes: int | None = None
 ) -> Iterator[T]:
-    """Like `map`, in new processes of one thread each. A fork would not survive CUDA or OpenMP."""
+    """Work like `map`, in single-threaded processes. They are spawned, since CUDA and OpenMP cannot fork."""
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(processes or cores(), context, _end_with_parent) as pool:
         with _single_threaded_children():
@@ -49,7 +49,7 @@ def parallel_map(
 
 @contextmanager
 def _single_threaded_children() -> Iterator[None]:
-    """The libraries read these variables as they load, which is before a pool's initializer runs."""
+    """Limit new processes to one thread. Libraries read these variables before any initializer runs."""
     names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
     before = {name: os.environ[name] for name in names if name in os.environ}
     os.environ.update(dict.fromkeys(names, "1"))
@@ -62,7 +62,7 @@ def _single_threaded_children() -> Iterator[None]:
 
 
 def _end_with_parent() -> None:
-    """Even if that is killed."""
+    """Make this process exit when its parent does, even if the parent is killed."""
 
     def watch() -> None:
         parent = multiprocessing.parent_process()

@@ -1,4 +1,4 @@
-"""numpy and scipy each have BLAS threads that spin while idle. Used in turn, they triple a solve's time."""
+"""Limiting BLAS threads. numpy and scipy each have a pool, whose idle threads compete with the other's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,6 @@ _CONTROLLER = ThreadpoolController()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Afterwards, the caller's own setting holds again."""
+    """Use one BLAS thread within the context, and restore the previous setting afterwards."""
     with _CONTROLLER.limit(limits=1, user_api="blas"):
         yield

@@ -1,7 +1,7 @@
-"""From half a shape to a set of latent vectors, and back to an implicit field.
+"""The autoencoder from half a shape to a set of latent vectors, and back to an implicit field.
 
-A half runs outward from the plane x = 0. A symmetric shape needs one, and any other shape two.
-Grids are `(batch, x, y, z, channels)`.
+A half runs outward from the plane x = 0. A symmetric shape needs one, and any other shape two. Grids are
+`(batch, x, y, z, channels)`.
 """
 
 from dataclasses import dataclass
@@ -18,22 +18,22 @@ ANCHORS = (2, 4, 4)
 TOKENS = 32
 
 
-def gather(grid: Tensor, side: int) -> Tensor:
+def space_to_depth(grid: Tensor, side: int) -> Tensor:
     """Fold each cube of `side` cells a side into one cell's channels."""
     b, x, y, z, c = grid.shape
     cubes = grid.reshape(b, x // side, side, y // side, side, z // side, side, c)
     return cubes.permute(0, 1, 3, 5, 2, 4, 6, 7).flatten(4)
 
 
-def scatter(grid: Tensor, side: int) -> Tensor:
-    """The inverse of `gather`."""
+def depth_to_space(grid: Tensor, side: int) -> Tensor:
+    """Invert `space_to_depth`."""
     b, x, y, z, _ = grid.shape
     cubes = grid.reshape(b, x, y, z, side, side, side, -1).permute(0, 1, 4, 2, 5, 3, 6, 7)
     return cubes.reshape(b, x * side, y * side, z * side, -1)
 
 
 def unit_scale(latents: Tensor) -> Tensor:
-    """Each half's latents at one scale, so that the encoder cannot outgrow the noise it is trained under."""
+    """RMS-normalize each half's latents, so that the encoder cannot outgrow its training noise."""
     return functional.rms_norm(latents, latents.shape[-2:])
 
 
@@ -44,7 +44,7 @@ class Convolution(HiddenLinear):
         super().__init__(27 * inputs, outputs)
 
     def forward(self, grid: Tensor) -> Tensor:
-        """Convolve, with zeros beyond the walls."""
+        """Convolve a grid, with zero padding."""
         kernel = self.weight.unflatten(1, (3, 3, 3, -1)).movedim(-1, 1)
         return functional.conv3d(grid.movedim(-1, 1), kernel, self.bias, padding=1).movedim(1, -1)
 
@@ -63,11 +63,10 @@ class ConvBlock(nn.Module):
         self.output = zero_init(HiddenLinear(2 * width, width))
 
     def forward(self, grid: Tensor) -> Tensor:
-        """Update a grid."""
-        normal = normalize(grid)
-        mixed = self.narrow(normal)
+        normalized = normalize(grid)
+        mixed = self.narrow(normalized)
         for axis, line in enumerate(self.lines, start=1):
-            mixed = mixed + line(normal.mean(dim=axis, keepdim=True))
+            mixed = mixed + line(normalized.mean(dim=axis, keepdim=True))
         return grid + self.output(functional.silu(self.local(functional.silu(mixed))))
 
 
@@ -84,7 +83,7 @@ class Autoencoder(Network):
         encoder_depth: int = 2
         decoder_depth: int = 4
         fine_depth: int = 0
-        """Blocks on the finer grid, where a leg's width is decided."""
+        """The number of blocks on the finer grid, where a leg's width is decided."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -104,22 +103,22 @@ class Autoencoder(Network):
         self.to_field = nn.Linear(3 * fine, 64)
 
     def encode(self, occupancy: Tensor) -> Tensor:
-        """`(b, *HALF)` shares of each cell that are solid, to `(b, TOKENS, channels)`."""
-        grid = self.encoder(gather(self.patches(gather(2 * occupancy[..., None] - 1, 4)), 2))
-        return unit_scale(gather(self.to_latent(grid).float(), 2).flatten(1, 3))
+        """Encode `(b, *HALF)` occupancies from 0 to 1 as `(b, TOKENS, channels)` latents."""
+        grid = self.encoder(space_to_depth(self.patches(space_to_depth(2 * occupancy[..., None] - 1, 4)), 2))
+        return unit_scale(space_to_depth(self.to_latent(grid).float(), 2).flatten(1, 3))
 
     def encode_whole(self, cells: Tensor, halves: int) -> Tensor:
-        """`(b, x, y, z)` occupancies to `(b, halves, TOKENS, channels)`. The first half is at +x."""
+        """Encode `(b, x, y, z)` occupancies as `(b, halves, TOKENS, channels)`. The first half is at +x."""
         sides = [cells[:, -HALF[0] :], cells[:, : HALF[0]].flip(1)][:halves]
         return self.encode(torch.stack(sides, dim=1).flatten(0, 1)).unflatten(0, (-1, halves))
 
     def decode(self, latents: Tensor) -> Tensor:
-        """Latents to the field's `(b, *HALF)` spline coefficients."""
-        grid = self.from_latent(scatter(latents.unflatten(1, ANCHORS), 2))
-        grid = self.fine(scatter(self.decoder(grid + self.position_embedding.to(grid.dtype)), 2))
-        return scatter(self.to_field(torch.cat([grid, self.refine(grid)], dim=-1)), 4)[..., 0]
+        """Decode `(b, TOKENS, channels)` latents to the field's `(b, *HALF)` spline coefficients."""
+        grid = self.from_latent(depth_to_space(latents.unflatten(1, ANCHORS), 2))
+        grid = self.fine(depth_to_space(self.decoder(grid + self.position_embedding.to(grid.dtype)), 2))
+        return depth_to_space(self.to_field(torch.cat([grid, self.refine(grid)], dim=-1)), 4)[..., 0]
 
     def coefficients(self, latents: Tensor) -> Tensor:
-        """`(b, 1 or 2, TOKENS, channels)` latents of whole shapes to their fields' coefficients."""
+        """Decode `(b, 1 or 2, TOKENS, channels)` latents to whole shapes' `(b, x, y, z)` coefficients."""
         halves = self.decode(latents.flatten(0, 1)).unflatten(0, latents.shape[:2])
         return torch.cat([halves[:, -1].flip(1), halves[:, 0]], dim=1)

@@ -19,13 +19,13 @@ from .autoencoder import TOKENS, unit_scale
 _STEPS, _CHURN = 16, 1.0
 _CHURN_BELOW = 3.0
 """Fresh noise at higher levels would pull every sample towards the commonest shape."""
-_LIKE_SIZE = 0.1
-_LOWEST_NOISE = 0.2
-"""The decoder is trained to remove this much itself."""
+_SIZE_BANDWIDTH = 0.1
+_SIGMA_MIN = 0.2
+"""Sampling stops here, because the decoder is trained to remove this much noise itself."""
 
 
 class Denoiser(Network):
-    """Takes one half's tokens for a symmetric shape, and both halves' for any other."""
+    """Denoises one half's tokens for a symmetric shape, and both halves' for any other."""
 
     NAME = "surface_denoiser"
 
@@ -36,12 +36,12 @@ class Denoiser(Network):
         width: int = 256
         depth: int = 7
         attributes: list[str] | None = None
-        """Those that it is conditioned on. With None, it takes no prompts."""
+        """The names of the attributes that it is conditioned on. With None, it takes no prompts."""
         split: int = 1
-        """Tokens for each latent vector. More cost time, and no parameters."""
+        """The number of tokens per latent vector. More tokens cost time, but no parameters."""
         autoguidance_scale: float = 1.0
         likely_attributes: int = 0
-        """How many sets of traits it keeps for each kind of shape."""
+        """The number of training shapes' sizes and attributes that are stored for each kind."""
         weighting: dict[str, Any] = field(default_factory=dict)
         """The fields of the `edm.Weighting` that it was trained under."""
 
@@ -64,31 +64,35 @@ class Denoiser(Network):
         self.register_buffer("likely_attributes", table, persistent=bool(config.likely_attributes))
 
     def sample_attributes(self, kind: int, size: Tensor, random: torch.Generator) -> Tensor | None:
-        """Traits that real shapes of about this size have. Left to itself, the network draws too plainly."""
+        """Sample the attribute vector of a training shape of about this size, if any are stored.
+
+        Without attributes, the network's samples are too plain.
+        """
         if not self.config.likely_attributes:
             return None
         rows = self.likely_attributes[kind].cpu()
-        odds = (-((rows[:, :3] - size.log()) / _LIKE_SIZE).square().sum(dim=1) / 2).softmax(0)
-        return functional.pad(rows[torch.multinomial(odds, 1, generator=random)[0], 3:], (0, EXTRA_WIDTH))
+        log_sizes, signs = rows[:, :3], rows[:, 3:]
+        weights = (-((log_sizes - size.log()) / _SIZE_BANDWIDTH).square().sum(dim=1) / 2).softmax(0)
+        return functional.pad(signs[torch.multinomial(weights, 1, generator=random)[0]], (0, EXTRA_WIDTH))
 
     def sampler(self) -> GuidedSampler:
-        """As its settings now are."""
-        weighting, guidance = Weighting(**self.config.weighting), self.config.autoguidance_scale
+        """Return a sampler with the network's current settings."""
+        weighting, autoguidance_scale = Weighting(**self.config.weighting), self.config.autoguidance_scale
         return GuidedSampler(
             self.transformer,
             _STEPS,
             _CHURN,
             weighting,
-            _LOWEST_NOISE,
-            guidance,
+            _SIGMA_MIN,
+            autoguidance_scale,
             _CHURN_BELOW,
             allow_bf16=True,
         )
 
     def standardize(self, latents: Tensor) -> Tensor:
-        """`(b, halves, TOKENS, channels)` latents to tokens of zero mean and unit variance."""
+        """Convert `(b, halves, TOKENS, channels)` latents to tokens of zero mean and unit variance."""
         return ((latents - self.mean) / self.scale).reshape(len(latents), -1, self.channels)
 
     def restore(self, tokens: Tensor) -> Tensor:
-        """The inverse of `standardize`."""
+        """Invert `standardize`."""
         return unit_scale(tokens.reshape(len(tokens), -1, *self.mean.shape) * self.scale + self.mean)

@@ -1,4 +1,4 @@
-"""Drawing a surface: size, then latents, then the field, then its mesh."""
+"""Sampling a surface: first its size, then its latents, then the field, and then its mesh."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,20 +22,20 @@ from .sharpening import sharpened
 
 @dataclass(frozen=True)
 class Surface:
-    """A shape as the generator holds it."""
+    """A shape's latents, and its size in metres."""
 
     latents: Tensor
     """`(1 or 2, TOKENS, channels)`: one half of a symmetric shape, or both halves of any other."""
     size: np.ndarray
 
-    def towards(self, other: "Surface", share: float) -> "Surface":
-        """This share of the way to another."""
-        latents = unit_scale(self.latents * (1 - share) + other.latents * share)
-        return Surface(latents, self.size ** (1 - share) * other.size**share)
+    def towards(self, other: "Surface", t: float) -> "Surface":
+        """Interpolate from this surface, at `t` = 0, to the other, at `t` = 1."""
+        latents = unit_scale(self.latents * (1 - t) + other.latents * t)
+        return Surface(latents, self.size ** (1 - t) * other.size**t)
 
 
 class SurfaceGenerator:
-    """Makes closed meshes."""
+    """Samples surfaces, and decodes them to closed meshes."""
 
     def __init__(self, autoencoder: Autoencoder, denoiser: Denoiser) -> None:
         self.autoencoder, self.denoiser, self.device = autoencoder, denoiser, denoiser.device
@@ -44,7 +44,7 @@ class SurfaceGenerator:
 
     @classmethod
     def load(cls, pack: Path, device: torch.device, variant: str) -> "SurfaceGenerator":
-        """With this variant of the pack's denoiser."""
+        """Load a pack's autoencoder and this variant of its denoiser."""
         return cls(Autoencoder.load(pack, device), Denoiser.load(pack, device, variant))
 
     def frame(
@@ -56,15 +56,15 @@ class SurfaceGenerator:
     ) -> tuple[int, np.ndarray]:
         """Return a likely number of halves, and `size` with each zero replaced by a likely length."""
         index = self.categories.index(category)
-        share = float(self.denoiser.asymmetric_share[index])
-        asymmetric = float(torch.rand((), generator=random)) < share
-        if prompt_cond and prompt_cond.signs and share:
+        probability = float(self.denoiser.asymmetric_share[index])
+        asymmetric = float(torch.rand((), generator=random)) < probability
+        if prompt_cond and prompt_cond.signs and probability:
             asymmetric = prompt_cond.asymmetric
 
-        def likely() -> np.ndarray:
+        def sample_size() -> np.ndarray:
             return self.denoiser.log_sizes.draw(2 * index + asymmetric, random).exp().double().numpy()
 
-        return 1 + asymmetric, choose_size(size, likely, prompt_cond, random)
+        return 1 + asymmetric, choose_size(size, sample_size, prompt_cond, random)
 
     def draw(
         self,
@@ -76,7 +76,7 @@ class SurfaceGenerator:
         start: Surface | None = None,
         strength: float = 1.0,
     ) -> Surface:
-        """A new surface, or a variation of `start`."""
+        """Sample a new surface, or a variation of `start` if `strength` is under 1."""
         index, metres = self.categories.index(category), torch.tensor(size).float()
         attribute_vector = prompt_cond.vector(self.denoiser.config.attributes) if prompt_cond else None
         if attribute_vector is None and start is None:
@@ -104,7 +104,7 @@ class SurfaceGenerator:
         start: Tensor | None = None,
         strength: float = 1.0,
     ) -> Tensor:
-        """A batch of `(b, halves, TOKENS, channels)` latents, or of variations of `start`."""
+        """Sample `(b, halves, TOKENS, channels)` latents, or variations of the latents `start`."""
         denoiser = self.denoiser
         blank = size.new_zeros(len(size), halves * denoiser.tokens, denoiser.channels)
         tokens = blank if start is None else denoiser.standardize(start)
@@ -113,17 +113,17 @@ class SurfaceGenerator:
         return denoiser.restore(self.sampler.sample_batch(tokens, noises, cond, uncond, cfg_scale, strength))
 
     def encode(self, solid: np.ndarray, size: np.ndarray, lean: bool = False) -> Surface:
-        """Any solid of `voxels.CELLS` a side.
+        """Encode a boolean grid of `voxels.CELLS` a side.
 
-        A solid is half a cell fatter than its mesh. `lean` takes that off, so that a generated
-        shape does not grow each time that it is varied.
+        A voxelized solid is half a cell thicker than its mesh. `lean` removes that, so that a generated shape
+        does not grow each time that it is varied.
         """
         cells = (solid.astype(np.float32) + voxels.erode(solid)) / 2 if lean else solid.astype(np.float32)
         coarse = torch.nn.functional.avg_pool3d(torch.from_numpy(cells)[None].to(self.device), 2)
         return Surface(self.autoencoder.encode_whole(coarse, 1 if voxels.symmetric(solid) else 2)[0], size)
 
     def sample_field(self, surface: Surface, cells: int, half: bool = False) -> np.ndarray:
-        """The field on a grid, or on the right half of it."""
+        """Return the field's values on a grid of `cells` a side, or on its +x half."""
         return self._fields(surface.latents[None], cells, half)[0].numpy()
 
     @batched
@@ -131,8 +131,8 @@ class SurfaceGenerator:
         return field.evaluate(self.autoencoder.coefficients(latents), cells, half).cpu()
 
     def mesh(self, surface: Surface, cells: int, tidy: bool) -> tuple[Mesh, int]:
-        """The mesh, on the floor, and how many crumbs were tidied away."""
-        half = _by_halves(surface, cells)
+        """Return the surface's mesh, standing on the floor, and how many loose fragments `tidy` removed."""
+        half = _can_mirror(surface, cells)
         mesh = contour(self.sample_field(surface, cells, half), half)
         if mesh is None:
             raise ShapewrightError("The model drew an empty shape. Try another seed.")
@@ -142,6 +142,6 @@ class SurfaceGenerator:
         return fitted(mesh, surface.size), fragments
 
 
-def _by_halves(surface: Surface, cells: int) -> bool:
-    """Whether one half can be meshed, and mirrored."""
+def _can_mirror(surface: Surface, cells: int) -> bool:
+    """Return whether it is enough to mesh one half and mirror it."""
     return len(surface.latents) == 1 and cells % 2 == 0

@@ -1,6 +1,6 @@
-"""Flat faces and crisp edges, from the rounded and rippled contour of a smooth field.
+"""Recovering flat faces and sharp edges from the rounded, rippled contour of a smooth field.
 
-Vectors are `(3, ...)`. The loops work in place, since fresh memory would cost more than their arithmetic.
+Vectors are `(3, ...)`. The loops work in place, to avoid allocating memory in each round.
 """
 
 import math
@@ -14,20 +14,22 @@ from ..geometry.mesh import Mesh
 _NORMAL_ROUNDS, _VERTEX_ROUNDS = 14, 10
 _CREASE = 0.35
 """Normals that differ by much more than this many radians are not averaged."""
-_SQUARE = 0.9986
-"""The cosine within which a face is made exactly level or plumb."""
+_SNAP_COSINE = 0.9986
+"""A normal whose cosine with an axis exceeds this is snapped to that axis."""
 
 
 def sharpened(mesh: Mesh, device: torch.device, half: bool = False) -> Mesh:
     """Filter a contour's normals, then move its vertices to match (after Sun et al. 2007).
 
-    The mesh is in the unit cube, or in its right half, and what lies on the walls of that stays there.
+    The mesh is in the unit cube, or in its +x half. Vertices on that region's boundary stay on it.
     """
     vertices = torch.from_numpy(mesh.vertices.T.astype(np.float32, order="C")).to(device)
     faces = torch.from_numpy(mesh.faces.T.astype(np.int64, order="C")).to(device)
     corners = _take(vertices, faces, vertices.new_empty(3, *faces.shape))
     a, b, c = corners.unbind(1)
-    normals = _filtered(torch.linalg.cross(b - a, c - a, dim=0), _neighbours(faces, vertices.shape[1]))
+    normals = _filtered_normals(
+        torch.linalg.cross(b - a, c - a, dim=0), _neighbours(faces, vertices.shape[1])
+    )
     low, high = vertices.new_tensor([[half / 2], [0], [0]]), vertices.new_ones(())
     free = (vertices > low + 1e-6) & (vertices < 1 - 1e-6)
     step = 1.8 * free / faces.flatten().bincount(minlength=vertices.shape[1])
@@ -51,7 +53,7 @@ def _dot(many: Tensor, one: Tensor, out: Tensor) -> Tensor:
 
 
 def _neighbours(faces: Tensor, vertices: int) -> Tensor:
-    """`(6, faces)`: the three across each face's edges, and one beyond each of those.
+    """Return `(6, faces)` indices: the three faces across each face's edges, and one beyond each.
 
     Across an open edge, a face stands for its own mirror image.
     """
@@ -66,17 +68,18 @@ def _neighbours(faces: Tensor, vertices: int) -> Tensor:
     return torch.cat([face, face.roll(-faces.shape[1]).take(across)]).view(6, -1)
 
 
-def _filtered(areas: Tensor, neighbours: Tensor) -> Tensor:
+def _filtered_normals(areas: Tensor, neighbours: Tensor) -> Tensor:
+    """Return `(3, faces)` unit normals from area vectors, by bilateral filtering over the neighbours."""
     sizes = areas.square().sum(dim=0).sqrt() + 1e-12
     state = torch.cat([areas / sizes, sizes[None]])
     normals, weights, others = state[:3], state[3], state.new_empty(4, *neighbours.shape)
-    alike, sharpness = torch.empty_like(others[0]), math.log2(math.e) / _CREASE**2
+    similarity, sharpness = torch.empty_like(others[0]), math.log2(math.e) / _CREASE**2
     for _ in range(_NORMAL_ROUNDS):
-        # Level and plumb faces spread into the rounded edges beside them.
+        # Axis-aligned faces weigh more, so they spread into the rounded edges beside them.
         torch.addcmul(sizes, sizes, normals.abs().amax(dim=0).gt_(0.995), value=3, out=weights)
-        _dot(_take(state, neighbours, others), sharpness * normals, alike).exp2_().mul_(others[3])
+        _dot(_take(state, neighbours, others), sharpness * normals, similarity).exp2_().mul_(others[3])
         normals *= sizes * 2**sharpness
-        for other, share in zip(others[:3].unbind(1), alike, strict=True):
-            normals.addcmul_(other, share)
-        normals *= _dot(normals, normals, alike[0]).add_(1e-30).rsqrt_()
-    return torch.where(normals.abs().amax(dim=0) > _SQUARE, normals.round(), normals)
+        for other, weight in zip(others[:3].unbind(1), similarity, strict=True):
+            normals.addcmul_(other, weight)
+        normals *= _dot(normals, normals, similarity[0]).add_(1e-30).rsqrt_()
+    return torch.where(normals.abs().amax(dim=0) > _SNAP_COSINE, normals.round(), normals)

@@ -52,7 +52,7 @@ def train(
             )
     torch.backends.cudnn.benchmark = True
     total = sum(stage.schedule.minutes for stage in chosen.values())
-    with distributed.joined(device):
+    with distributed.process_group(device):
         setting = RunContext(RECIPES[recipe], work, pack, device, index.vocabulary, start)
         for name, stage in chosen.items():
             torch.manual_seed(0)
@@ -74,6 +74,6 @@ def train(
                     "threads": torch.get_num_threads() * distributed.count(),
                 }
                 index.record(name, task.network, how | spent)
-            distributed.wait_for_all()
+            distributed.barrier()
             if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
                 log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])

@@ -45,9 +45,9 @@ def be_rank(monkeypatch, rank, count):
         lambda x: torch.cuda.graph(torch.cuda.CUDAGraph())(x.new_tensor)([1.0]),
     ],
 )
-def test_the_pretend_device_refuses_what_cuda_does(slip):
+def test_the_pretend_device_refuses_what_cuda_does(mistake):
     with pretend_cuda(), pytest.raises(RuntimeError, match="pretend CUDA"):
-        slip(torch.ones(4, device="cuda"))
+        mistake(torch.ones(4, device="cuda"))
 
 
 def test_a_replay_is_blind_to_what_its_key_leaves_out():
@@ -66,12 +66,12 @@ def test_no_graph_is_destroyed_by_many_keys_a_dropped_cache_or_a_failed_capture(
 
         assert thrice(cache, 0, torch.neg) == thrice(CudaGraphs(), 0, torch.neg) == {-1}
         assert thrice(CudaGraphs(), 0, lambda x: x * x.item()) == {1} and "No CUDA graph" in caplog.text
-        for factor in range(1, 2 * cuda_graphs._MOST_GRAPHS):
+        for factor in range(1, 2 * cuda_graphs._MAX_GRAPHS):
             assert thrice(cache, factor, lambda x, factor=factor: factor * x) == {factor}
         gc.collect()
         assert thrice(cache, 0, torch.neg) == {-1}
         added = COUNTS - before
-        assert (added["captures"], added["destroyed"]) == (cuda_graphs._MOST_GRAPHS, 0)
+        assert (added["captures"], added["destroyed"]) == (cuda_graphs._MAX_GRAPHS, 0)
         del cuda_graphs._KEPT_ALIVE[1]
         with pytest.raises(RuntimeError, match="illegal memory access"):
             cache.run(0, torch.neg, ones)
@@ -122,7 +122,7 @@ def test_each_rank_takes_its_own_gpu(monkeypatch, rank, gpu):
     be_rank(monkeypatch, rank, 4)
     with pretend_cuda(gigabytes=(24, 24)):
         assert Engine().device == CUDA and torch.cuda.current_device() == gpu
-        with pytest.raises(ShapewrightError, match="--nproc-per-node 2"), distributed.joined(CUDA):
+        with pytest.raises(ShapewrightError, match="--nproc-per-node 2"), distributed.process_group(CUDA):
             pass
 
 
@@ -136,7 +136,7 @@ def test_ranks_talk_in_the_way_that_their_device_needs(monkeypatch, device, has_
     monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
     monkeypatch.setattr(torch.distributed, "init_process_group", lambda name, **_: named.append(name))
     monkeypatch.setattr(torch.distributed, "destroy_process_group", lambda: None)
-    with pretend_cuda(gigabytes=(24, 24)), distributed.joined(torch.device(device)):
+    with pretend_cuda(gigabytes=(24, 24)), distributed.process_group(torch.device(device)):
         assert named == [backend]
 
 
@@ -151,17 +151,19 @@ def test_ranks_talk_in_the_way_that_their_device_needs(monkeypatch, device, has_
         ("cuda", 2, (12,), 2),
     ],
 )
-def test_a_data_set_uses_every_core_that_the_gpu_has_room_for(
+def test_a_data_set_uses_every_core_that_the_gpu_memory_allows(
     monkeypatch, tmp_path, device, count, gigabytes, expected
 ):
     be_rank(monkeypatch, 0, count)
-    asked = []
+    requested = []
     monkeypatch.setattr(processes, "cores", lambda: 16)
     monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
-    monkeypatch.setattr(dataset, "parallel_map", lambda *_, processes, **__: asked.append(processes) or [])
+    monkeypatch.setattr(
+        dataset, "parallel_map", lambda *_, processes, **__: requested.append(processes) or []
+    )
     with pretend_cuda(gigabytes=gigabytes):
         dataset.build(Engine(device=device), ["chair"], Generate("chair"), 1000, 0, tmp_path)
-    assert asked == [expected]
+    assert requested == [expected]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Cholesky factorization by nested dissection of the elements.
 
-Furniture parts at thin sections, so the dense fronts stay small, and all the work is in LAPACK.
+Furniture can be cut at thin sections, so the dense frontal matrices stay small. LAPACK factorizes them.
 """
 
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-_LEAF = 10
+_MAX_LEAF_ELEMENTS = 10
 
 
 class _Front(NamedTuple):
@@ -20,19 +20,20 @@ class _Front(NamedTuple):
 
 
 class CholeskyFactor:
-    """Of the sum of `(e, n, n, 3, 3)` element matrices, between their `(e, n)` nodes, in `(e, 3)` cells.
+    """The Cholesky factor of a stiffness matrix that is given element by element.
 
-    Raises `LinAlgError` unless that is positive definite.
+    `blocks` are the `(e, n, n, 3, 3)` element matrices, `nodes` their `(e, n)` node indices, and `cells`
+    their `(e, 3)` grid cells. It raises `LinAlgError` unless the sum is positive definite.
     """
 
     def __init__(self, blocks: np.ndarray, nodes: np.ndarray, cells: np.ndarray) -> None:
         self._blocks, self._nodes, self._cells = blocks, nodes, cells
-        self._uses, self._place = np.bincount(nodes.ravel()), np.empty(nodes.max() + 1, int)
+        self._uses, self._position = np.bincount(nodes.ravel()), np.empty(nodes.max() + 1, int)
         self._fronts: list[_Front] = []
         self._eliminate(np.arange(len(nodes)))
 
     def solve(self, columns: np.ndarray) -> np.ndarray:
-        """For `(3 nodes, cases)` right-hand sides."""
+        """Solve the system for `(3 * nodes, cases)` right-hand sides."""
         values = np.array(columns, order="C")
         for own, rest, factor, coupling in self._fronts:
             values[own] = solved = blas.dtrsm(1, factor, values[own].T, side=1, lower=1, trans_a=1).T
@@ -44,23 +45,23 @@ class CholeskyFactor:
         return values
 
     def _eliminate(self, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes that these elements share with others, and their stiffness with all else set free."""
-        halves = [self._eliminate(half) for half in self._halves(elements)]
+        """Eliminate these elements' interior nodes, and return the other nodes and their Schur complement."""
+        halves = [self._eliminate(half) for half in self._bisect(elements)]
         present, uses = np.unique(self._nodes[elements], return_counts=True)
         shared = present[uses < self._uses[present]]
         if halves:
             present = np.union1d(halves[0][0], halves[1][0])
         order = np.concatenate([np.setdiff1d(present, shared, assume_unique=True), shared])
-        self._place[order] = np.arange(len(order))
+        self._position[order] = np.arange(len(order))
         size, own = 3 * len(order), 3 * (len(order) - len(shared))
         matrix: np.ndarray
         if halves:
             matrix = np.zeros((size, size))
             for nodes, stiffness in halves:
-                rows = _unknowns(self._place[nodes])
+                rows = _unknowns(self._position[nodes])
                 matrix.ravel()[(size * rows[:, None] + rows).ravel()] += stiffness.ravel()
         else:
-            rows = _unknowns(self._place[self._nodes[elements]]).reshape(len(elements), -1, 3)
+            rows = _unknowns(self._position[self._nodes[elements]]).reshape(len(elements), -1, 3)
             entries = size * rows[:, :, None, :, None] + rows[:, None, :, None, :]
             matrix = np.bincount(entries.ravel(), self._blocks[elements].ravel(), size**2).reshape(size, size)
         if not own:
@@ -73,10 +74,10 @@ class CholeskyFactor:
         self._fronts.append(_Front(unknowns[:own], unknowns[own:], factor, coupling))
         return shared, matrix[own:, own:] - coupling @ coupling.T
 
-    def _halves(self, elements: np.ndarray) -> list[np.ndarray]:
-        """Either side of the plane that is thinnest for what it parts. None for a few elements."""
+    def _bisect(self, elements: np.ndarray) -> list[np.ndarray]:
+        """Split the elements at the grid plane with the smallest balanced cut. Return [] for a leaf."""
         best, halves = np.inf, []
-        for along in self._cells[elements].T if len(elements) > _LEAF else ():
+        for along in self._cells[elements].T if len(elements) > _MAX_LEAF_ELEMENTS else ():
             layers = np.bincount(along - along.min())
             if len(layers) > 1:
                 before = layers.cumsum()[:-1]

@@ -12,7 +12,7 @@ import numpy as np
 
 POISSON = 0.3
 LAME, SHEAR = POISSON / (1 + POISSON) / (1 - 2 * POISSON), 0.5 / (1 + POISSON)
-"""For a Young's modulus of 1."""
+"""The Lamé parameters, for a Young's modulus of 1."""
 NODES = np.array([node for node in itertools.product((-1, 0, 1), repeat=3) if node.count(0) < 2])
 _POWERS = np.array([power for power in itertools.product(range(3), repeat=3) if power.count(2) < 2])
 _SHAPES = np.linalg.inv((NODES[:, None] ** _POWERS).prod(axis=2))
@@ -22,14 +22,14 @@ WHOLE_CELL = np.einsum("i,j,k->ijk", _WHOLE, _WHOLE, _WHOLE).ravel()
 
 
 def _polynomials(axis: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """The powers and coefficients of the shape functions, or of their slopes along an axis."""
+    """Return the powers and coefficients of the shape functions, or of their derivatives on an axis."""
     if axis is None:
         return _POWERS, _SHAPES
     return (_POWERS - np.eye(3, dtype=int)[axis]).clip(0), _SHAPES * _POWERS[:, axis, None]
 
 
 def values(points: np.ndarray, axis: int | None = None) -> np.ndarray:
-    """The `(n, 20)` shape functions at points within a cell, or their slopes."""
+    """Return the `(n, 20)` shape functions at `(n, 3)` points in a cell, or their derivatives on an axis."""
     powers, coefficients = _polynomials(axis)
     x, y, z = np.stack([np.ones_like(points), points, points**2], axis=2).transpose(1, 0, 2)
     return (x[:, powers[:, 0]] * y[:, powers[:, 1]] * z[:, powers[:, 2]]) @ coefficients
@@ -37,14 +37,14 @@ def values(points: np.ndarray, axis: int | None = None) -> np.ndarray:
 
 @cache
 def _products(first: int | None, second: int | None) -> np.ndarray:
-    """`(125, 20, 20)`: what each moment adds to the integral of two functions' product."""
+    """Return `(125, 20, 20)`: each moment's weight in the integral of two shape functions' product."""
     (powers, coefficients), (others, other_coefficients) = _polynomials(first), _polynomials(second)
     chosen = (powers[:, None] + others) @ [25, 5, 1] == np.arange(125)[:, None, None]
     return coefficients.T @ chosen @ other_coefficients
 
 
 def moments(points: np.ndarray, weights: np.ndarray, element: np.ndarray, count: int) -> np.ndarray:
-    """The `(count, 125)` moments of weighted points, each within its element's cell."""
+    """Return the `(count, 125)` moments of weighted points, each given in its element's coordinates."""
     order = np.argsort(element, kind="stable")
     powers = np.ones((5, 3, len(order)))
     powers[1] = points[order].T
@@ -56,7 +56,7 @@ def moments(points: np.ndarray, weights: np.ndarray, element: np.ndarray, count:
     for index, (start, end) in enumerate(itertools.pairwise(starts)):
         x, y, z = powers[..., start:end].transpose(1, 0, 2)
         result[index] = (x[:, None] * y) @ z.T
-    # A few bare points could be deformed at no cost, so each is blurred: the fewer, the more.
+    # An element with few points would have zero-energy modes, so points are blurred: more when fewer.
     variance = (0.5 / np.diff(starts)) ** 2
     blur = np.tile(np.eye(5), (count, 1, 1))
     blur[:, [2, 3, 4], [0, 1, 2]], blur[:, 4, 0] = variance[:, None] * [1, 3, 6], 3 * variance**2
@@ -66,12 +66,12 @@ def moments(points: np.ndarray, weights: np.ndarray, element: np.ndarray, count:
 
 
 def mass(moments: np.ndarray) -> np.ndarray:
-    """`(e, 20, 20)` matrices, for a density of 1."""
+    """Return the `(e, 20, 20)` element mass matrices, for a density of 1."""
     return np.tensordot(moments, _products(None, None), 1)
 
 
 def stiffness(moments: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """`(e, 20, 20, 3, 3)` matrices for cells of this size."""
+    """Return the `(e, 20, 20, 3, 3)` element stiffness matrices, for cells of the size `step`."""
     slopes = np.array([[_products(i, j) * 4 / step[i] / step[j] for j in range(3)] for i in range(3)])
     table = (
         LAME * slopes + SHEAR * slopes.swapaxes(0, 1) + SHEAR * np.multiply.outer(np.eye(3), slopes.trace())

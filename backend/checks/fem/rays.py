@@ -1,7 +1,7 @@
-"""A solid as the stretches of parallel rays that lie inside it.
+"""Sampling a solid by chords: the segments of parallel rays that lie inside it.
 
-Along a ray the thickness of a member is exact, however thin it is. The rays are oblique, and so is
-their lattice, so that no common board or leg lies along them or between them.
+Along a ray the thickness of a member is exact, however thin it is. The rays and their lattice are oblique, so
+that no common board or leg lies along them or between them.
 """
 
 from dataclasses import dataclass
@@ -13,32 +13,34 @@ from ...geometry.box import rotation_matrix
 from ...geometry.mesh import Mesh
 
 FRAME = rotation_matrix(np.array([0.87, -0.61, 0.43]))
-"""Its last column is the rays' direction."""
+"""The rotation of the rays' lattice. Its last column is their direction."""
 SHEET = 0.004
-"""The thickness given to a face that has none, as a share of the longest side."""
+"""The thickness given to a face that has none, as a fraction of the longest side."""
 _CELLS = 128
+_LATTICE_OFFSET = np.array([0.318, 0.271, 0])
+"""Keeps the rays off the origin and other round coordinates."""
 
 
 @dataclass(frozen=True)
 class Chords:
-    """`n` stretches of rays, each standing for a prism of `spacing` squared."""
+    """`n` segments of rays. Each stands for a prism whose cross-section is `spacing` squared."""
 
     ends: np.ndarray
     """`(n, 2, 3)`: where each enters the solid, and where it leaves."""
     normals: np.ndarray
-    """`(n, 2, 3)`: outward, at those ends."""
+    """`(n, 2, 3)`: the outward normals at those ends."""
     spacing: float
 
 
 def chords(mesh: Mesh, closed: bool, hits: int) -> Chords:
-    """With about this many crossings of the surface. A `closed` mesh must face outward."""
+    """Cast rays that cross the surface about `hits` times in all. A `closed` mesh must face outward."""
     areas = mesh.area_vectors
     spacing = float(np.sqrt(np.abs(areas @ FRAME[:, 2]).sum() / hits))
-    lattice, triangle = _crossings((mesh.vertices @ FRAME / spacing)[mesh.triangles] + [0.318, 0.271, 0])
+    lattice, triangle = _crossings((mesh.vertices @ FRAME / spacing)[mesh.triangles] + _LATTICE_OFFSET)
     order = np.lexsort(lattice.T[::-1])
     lattice, normals = lattice[order], areas[triangle[order]]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    points = (lattice - [0.318, 0.271, 0]) * spacing @ FRAME.T
+    points = (lattice - _LATTICE_OFFSET) * spacing @ FRAME.T
     slope = normals @ FRAME[:, 2]
     inside = (lattice[1:, :2] == lattice[:-1, :2]).all(axis=1)
     inside &= np.sign(slope).cumsum()[:-1] < 0 if closed else _within(mesh, (points[1:] + points[:-1]) / 2)
@@ -56,7 +58,7 @@ def chords(mesh: Mesh, closed: bool, hits: int) -> Chords:
 
 
 def spans(first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every integer of several ranges, and the range that each is from."""
+    """Expand ranges, given by their starts and lengths, to their integers and each one's range index."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return first[owner] + np.arange(len(owner)) - (counts.cumsum() - counts)[owner], owner
 
@@ -67,7 +69,7 @@ def _integers(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _crossings(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where lines along z, at whole x and y, cross `(t, 3, 3)` triangles; and which triangles."""
+    """Return where lines along z, at integer x and y, cross `(t, 3, 3)` triangles, and which triangles."""
     corners = np.take_along_axis(corners, corners[:, :, :1].argsort(axis=1), axis=1)
     x, triangle = _integers(corners[:, 0, 0], corners[:, 2, 0])
     a, b, c = corners[triangle].transpose(1, 0, 2)

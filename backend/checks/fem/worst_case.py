@@ -12,17 +12,17 @@ from .elasticity import ElasticBody, hooke, stress, von_mises
 from .rays import FRAME
 
 _PATCHES = 800
-_LEAST_LOADED = 0.02
-"""The load is spread over at least this share of the surface."""
+_MIN_LOADED_FRACTION = 0.02
+"""The load is spread over at least this fraction of the surface."""
 
 
 def worst_stress(elastic: ElasticBody, rows: np.ndarray) -> np.ndarray:
-    """The highest von Mises stress at these rows of the skin, over all the worst loads."""
+    """Return the highest von Mises stress at these surface points, over all the worst-case loads."""
     mesh = elastic.mesh
     # Rays cross a face less often the more it slants, so those crossings stand for more area.
     area = (1 / np.abs(mesh.normals @ FRAME[:, 2]).clip(0.2)).cumsum()
     patches = np.searchsorted(area, np.random.default_rng(0).random(_PATCHES) * area[-1])
-    interpolation_matrix, inward = mesh.interpolation_matrix(patches), -mesh.normals[patches]
+    interpolation, inward = mesh.interpolation_matrix(patches), -mesh.normals[patches]
     balance = np.column_stack(
         [np.ones(_PATCHES), inward, np.cross(mesh.surface_points.points[patches], inward)]
     ).T
@@ -30,9 +30,7 @@ def worst_stress(elastic: ElasticBody, rows: np.ndarray) -> np.ndarray:
     responses = elastic.displace(_stress_functionals(elastic))
     effects = np.einsum(
         "pic,pi->cp",
-        (interpolation_matrix @ responses.reshape(interpolation_matrix.shape[1], -1)).reshape(
-            _PATCHES, 3, -1
-        ),
+        (interpolation @ responses.reshape(interpolation.shape[1], -1)).reshape(_PATCHES, 3, -1),
         inward,
     )
     loads = []
@@ -40,7 +38,7 @@ def worst_stress(elastic: ElasticBody, rows: np.ndarray) -> np.ndarray:
         solution = linprog(
             -effect / np.abs(effect).max(),
             A_eq=balance,
-            b_eq=_PATCHES * _LEAST_LOADED * np.eye(7)[0],
+            b_eq=_PATCHES * _MIN_LOADED_FRACTION * np.eye(7)[0],
             bounds=(0, 1),
             options={"presolve": False},
         )
@@ -49,18 +47,18 @@ def worst_stress(elastic: ElasticBody, rows: np.ndarray) -> np.ndarray:
     if not loads:
         raise ShapewrightError("No pressure on this mesh is in balance.")
     pushes = (inward[:, :, None] * np.transpose(loads)[:, None]).reshape(_PATCHES, -1)
-    displacements = elastic.displace((interpolation_matrix.T @ pushes).reshape(len(responses), -1))
+    displacements = elastic.displace((interpolation.T @ pushes).reshape(len(responses), -1))
     return von_mises(stress(elastic.slopes(rows), displacements)).max(axis=1)
 
 
 def modal_stress(elastic: ElasticBody, rows: np.ndarray) -> np.ndarray:
-    """Where the worst stress is likely to be, at no known scale: where the softest modes give way."""
+    """Return a stand-in for `worst_stress`, at an arbitrary scale, from the softest modes' stresses."""
     values, shapes = elastic.modes
     return np.linalg.norm(von_mises(stress(elastic.slopes(rows), shapes / values)), axis=1)
 
 
 def _stress_functionals(elastic: ElasticBody) -> np.ndarray:
-    """For each mode, the column that reads the stress where that mode's is highest, in its direction."""
+    """Return a column for each mode, which maps displacements to the stress at that mode's peak."""
     slopes = elastic.slopes(elastic.probes)
     stresses = stress(slopes, elastic.modes[1])
     spots = von_mises(stresses).argmax(axis=0)

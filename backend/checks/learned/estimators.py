@@ -10,7 +10,7 @@ from ...nn.layers import Attention, FeedForward, mlp, normalize
 
 
 class Estimator(nn.Module):
-    """From tokens and a size to one score's logit."""
+    """A transformer from tokens and a size to one score's logit."""
 
     def __init__(self, channels: int, places: int, width: int, depth: int) -> None:
         super().__init__()
@@ -21,7 +21,7 @@ class Estimator(nn.Module):
         self.output = mlp(2 * width, width, 1)
 
     def forward(self, tokens: Tensor, size: Tensor) -> Tensor:
-        """`(b, n, channels)` and `(b, 3)` to `(b,)`."""
+        """Map `(b, n, channels)` tokens and `(b, 3)` sizes to `(b,)` logits."""
         proportions = self.size((size / size.amax(dim=1, keepdim=True)).log())
         tokens = self.embed(tokens) + self.position_embedding + proportions[:, None]
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
@@ -32,7 +32,7 @@ class Estimator(nn.Module):
 
 
 class Estimators(Network):
-    """One for the physical score and one for the geometric. A pack has a variant for each generator."""
+    """The estimators of the physical and geometric scores. A pack has a variant for each generator."""
 
     NAME = "estimators"
 
@@ -40,7 +40,7 @@ class Estimators(Network):
     class Config:
         channels: int
         places: int = 1
-        """How many tokens there are, if their order means something."""
+        """The number of position embeddings: one per token, or 1 if the tokens are unordered."""
         width: int = 64
         depth: int = 2
 
@@ -49,10 +49,10 @@ class Estimators(Network):
         self.physical, self.geometric = (Estimator(**vars(config)) for _ in range(2))
 
     def forward(self, tokens: Tensor, size: Tensor) -> Tensor:
-        """The `(b, 2)` logits of the physical and geometric scores."""
+        """Return the `(b, 2)` logits of the physical and geometric scores."""
         return torch.stack([self.physical(tokens, size), self.geometric(tokens, size)], dim=1)
 
 
 def latent_tokens(latents: Tensor) -> Tensor:
-    """A surface's `(b, 1 or 2, TOKENS, channels)` latents, as both halves' tokens."""
+    """Convert `(b, 1 or 2, TOKENS, channels)` surface latents to `(b, 2 * TOKENS, channels)` tokens."""
     return latents.expand(-1, 2, -1, -1).flatten(1, 2).float()

@@ -12,12 +12,12 @@ from ...nn.layers import HiddenLinear, normalize
 from .surfels import CHANNELS
 
 _LEVELS = ((768, 12, 0.025), (256, 12, 0.06), (64, 16, 0.15))
-"""Centres, the neighbours of each, and about how far those are."""
+"""Each level's number of centres, its neighbours per centre, and their typical distance."""
 FEATURES = 64
 
 
 def _nearest(points: Tensor, centres: int, count: int) -> Tensor:
-    """A GPU is quickest with every distance, and a CPU with a tree."""
+    """Return the `(b, centres, count)` indices of the nearest neighbours of the first `centres` points."""
     if points.is_cuda:
         return torch.cdist(points[:, :centres], points).topk(count, largest=False, sorted=False).indices
     trees = (KDTree(cloud, balanced_tree=False) for cloud in points.numpy())
@@ -25,7 +25,7 @@ def _nearest(points: Tensor, centres: int, count: int) -> Tensor:
 
 
 class SetAbstraction(nn.Module):
-    """Sums up the neighbourhood of each centre. Points are in random order, so the first are the centres."""
+    """Pools each centre's neighbourhood. Points are in random order, so the first are the centres."""
 
     def __init__(self, inputs: int, width: int, centres: int, neighbours: int, radius: float) -> None:
         super().__init__()
@@ -38,7 +38,7 @@ class SetAbstraction(nn.Module):
         )
 
     def forward(self, points: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        """`(b, n, 3)` and `(b, n, inputs)` to the same for the centres."""
+        """Map `(b, n, 3)` points and `(b, n, inputs)` features to the centres and their features."""
         centres = points[:, : self.centres]
         with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
             nearest = _nearest(points, self.centres, self.neighbours)
@@ -51,7 +51,7 @@ class SetAbstraction(nn.Module):
 
 
 class SurfelNetwork(Network):
-    """Its features also give the Frechet and kernel point cloud distances."""
+    """The geometric checker. Its features also give the Frechet and kernel point cloud distances."""
 
     NAME = "checker_surfels"
 
@@ -73,15 +73,15 @@ class SurfelNetwork(Network):
             HiddenLinear(4 * config.width, FEATURES),
         )
         self.category, self.quality = nn.Linear(FEATURES, len(config.categories)), nn.Linear(FEATURES, 1)
-        # Told where each training shape was damaged, the levels learn many times faster.
+        # These auxiliary heads predict, at each level, where a training shape was damaged.
         self.faults = nn.ModuleList(nn.Linear(width, 1) for width in widths)
 
     def forward(self, surfels: Tensor) -> Tensor:
-        """`(b, n, CHANNELS)` to `(b, FEATURES)`."""
+        """Map `(b, n, CHANNELS)` surfels to `(b, FEATURES)` features."""
         return self.pool(self.local(surfels))
 
     def local(self, surfels: Tensor) -> list[Tensor]:
-        """The features of each level's centres."""
+        """Return the `(b, centres, width)` features of each level."""
         points, found = surfels[..., :3], [surfels[..., 3:]]
         for level in self.levels:
             points, features = level(points, torch.cat([found[-1], 2 * points], dim=2))
@@ -89,12 +89,12 @@ class SurfelNetwork(Network):
         return found[1:]
 
     def pool(self, levels: list[Tensor]) -> Tensor:
-        """Those of the whole shape."""
+        """Pool the levels' features into `(b, FEATURES)` features of the whole shapes."""
         pooled = [
             each for features in levels for each in (features.max(dim=1).values - 2, features.mean(dim=1))
         ]
         return normalize(self.whole(torch.cat(pooled, dim=1)).float())
 
     def score(self, features: Tensor) -> Tensor:
-        """The chance that each shape is well made."""
+        """Return the `(b,)` probabilities that the shapes are well made."""
         return self.quality(features)[:, 0].float().sigmoid()

@@ -13,28 +13,28 @@ from ..fem.elasticity import MODES, ElasticBody
 from ..fem.volume_mesh import VolumeMesh
 
 FAST, ACCURATE = 360, 1000
-"""The most elements."""
+"""The element budgets of the two modes of checking."""
 
 
 def analysed(body: Body, elements: int) -> ElasticBody:
-    """The body's largest piece."""
+    """Return the finite-element model of the body's largest piece, with about this many elements."""
     return ElasticBody(VolumeMesh.of(body.pieces[0], body.closed, elements))
 
 
 def spectrum(body: ElasticBody) -> np.ndarray:
-    """What `StressNetwork` reads: the logarithms of the volume, and of the eigenvalues times it."""
+    """Return `StressNetwork`'s input: the log volume, then the log of each eigenvalue times the volume."""
     return np.log(body.volume * np.append(1, body.modes[0]))
 
 
 def peak(stresses: np.ndarray) -> float:
-    """The mean of the highest hundredth. The very highest is at a sharp corner, and has no limit."""
+    """Return the mean of the highest 1% of stresses. The maximum is at a sharp corner, and unbounded."""
     return float(np.sort(stresses)[-1 - len(stresses) // 100 :].mean())
 
 
 class StressNetwork(Network):
     """A two-layer MLP from the eigenvalues to the logarithm of the worst-case stress.
 
-    A linear term beside it carries the trend on to shapes that are frailer than any it has seen.
+    A linear term beside it extrapolates to shapes that are weaker than any in its training data.
     """
 
     NAME = "checker_stress"
@@ -54,7 +54,7 @@ class StressNetwork(Network):
         self.register_buffer("log_midpoint", torch.zeros(()))
 
     def forward(self, spectra: Tensor) -> Tensor:
-        """`(b, MODES + 1)` to `(b,)`."""
+        """Map `(b, MODES + 1)` spectra to `(b,)` log stresses."""
         first = (spectra[:, :2] + 5) / 3
         # A soft mode that stands alone is a weak joint, so the gaps say more than the values.
         gaps = (spectra[:, 1:].diff(dim=1) + 0.05).log() + 1.5
@@ -65,5 +65,8 @@ class StressNetwork(Network):
         )
 
     def score(self, log_stress: Tensor | float) -> Tensor:
-        """`sigma / (sigma + stress)`: 1 for no stress, and a half at the midpoint `sigma`."""
+        """Return `sigma / (sigma + stress)`: 1 for no stress, and a half at the midpoint `sigma`.
+
+        GPLD3D prints `stress / (sigma + stress)`, which would rate weaker shapes higher.
+        """
         return (self.log_midpoint - log_stress).sigmoid()

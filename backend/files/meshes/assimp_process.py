@@ -1,7 +1,7 @@
 """A script that reads one mesh file with Assimp, which a damaged file can crash.
 
 It prints a line of JSON with the nodes and the meshes' sizes, and then each mesh's float32 vertices and
-uint32 indices. It imports nothing of ours, nor numpy, so that it starts at once.
+uint32 indices. It imports neither the backend nor numpy, to keep its start-up short.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""OBJ, OFF, PLY, STL, FBX and COLLADA: each is tidied, counted, and handed to Assimp or trimesh."""
+"""Readers for OBJ, OFF, PLY, STL, FBX and COLLADA, which clean up a file and pass it to Assimp or trimesh."""
 
 import io
 import json
@@ -18,18 +18,18 @@ from ...errors import ShapewrightError
 from ...geometry.mesh import Mesh, concatenate
 from .mesh_file import Y_UP_TO_Z_UP, MeshFile, triangle_mesh
 
-_SECONDS, _SECONDS_PER_BYTE = 30, 2e-6
-"""Assimp is stopped after this long: a hundred times what a sound file takes."""
+_TIMEOUT_SECONDS, _TIMEOUT_PER_BYTE = 30, 2e-6
+"""Assimp is stopped after this long, since a damaged file can make it hang."""
 _ODD_VERTEX = re.compile(rb"\nv (?!(?: *+-?\d[-+.\de]*+){3}(?:(?: ++\d[.\d]*+){3})? *+\n)")
-_FARTHEST = 100
-"""Of a shape's own length. Further from the origin, single precision would distort it."""
-_POSED = "It has {}, which can be applied only in glTF. Export it as GLB."
+_MAX_OFFSET = 100
+"""A shape further from the origin than this many of its own lengths is distorted by float32."""
+_DEFORMED_MESSAGE = "It has {}, which can be applied only in glTF. Export it as GLB."
 
 
 def read_obj(data: bytes) -> MeshFile:
     """Return a mesh for each object or group. Material files are never opened."""
     require_face_limit(data.count(b"\nf "))
-    text = _tidied(data).replace(b"\\\n", b" ") + b"\n"
+    text = _normalized_text(data).replace(b"\\\n", b" ") + b"\n"
     require_face_limit(text.count(b"\nf "))
     if b"\nf " not in text:
         if b"\nsurf " in text:
@@ -40,7 +40,7 @@ def read_obj(data: bytes) -> MeshFile:
         with suppress(ValueError):
             meshes = _assimp(text, "obj")[0]
             bounds = np.concatenate([mesh.bounds for _, mesh in meshes])
-            if np.abs(bounds).max() < _FARTHEST * np.ptp(bounds, axis=0).max():
+            if np.abs(bounds).max() < _MAX_OFFSET * np.ptp(bounds, axis=0).max():
                 return MeshFile(meshes)
     text, origin = _plain_obj(text)
     return MeshFile(
@@ -76,7 +76,7 @@ def read_off(data: bytes) -> MeshFile:
     header = re.compile(rb"OFF\s*(\d+)\s+(\d+)\s+\d+")
     if stated := header.search(data[:4096]):
         require_face_limit(int(stated[2]))
-    text = re.sub(rb"\n\n+", b"\n", re.sub(rb"#.*", b"", _tidied(data))).strip()
+    text = re.sub(rb"\n\n+", b"\n", re.sub(rb"#.*", b"", _normalized_text(data))).strip()
     if not (stated := header.search(text[:4096])):
         raise ValueError("it does not start with OFF and three counts")
     require_face_limit(faces := int(stated[2]))
@@ -97,7 +97,7 @@ def read_ply(data: bytes) -> MeshFile:
     binary = b"format binary" in data[:200]
     if stated := re.search(rb"element face (\d+)", data[:4096]):
         require_face_limit(int(stated[1]))
-    data = data if binary else _tidied(data).strip() + b"\n"
+    data = data if binary else _normalized_text(data).strip() + b"\n"
     header, found, _ = data[:65536].partition(b"end_header")
     if not found:
         raise ValueError("it has no header")
@@ -142,7 +142,7 @@ def read_stl(data: bytes) -> MeshFile:
         raise ValueError(
             f"it is cut short of the {faces:,} triangles that it states" if faces else "it is empty"
         )
-    text = _tidied(data).strip().lower() + b"\n"
+    text = _normalized_text(data).strip().lower() + b"\n"
     require_face_limit(text.count(b"endfacet"))
     if b"endsolid" not in text[text.rfind(b"endfacet") :]:
         raise ValueError("it is cut short")
@@ -154,11 +154,11 @@ def read_fbx(data: bytes) -> MeshFile:
     lengths = [int.from_bytes(n, "little") for n in re.findall(rb"(?s)\x12PolygonVertexIndexi(.{4})", data)]
     require_face_limit((sum(lengths) + sum(map(int, re.findall(rb"PolygonVertexIndex: \*(\d+)", data)))) // 3)
     if re.search(rb'Deformer(S\x07\0\0\0|::[^"\n]*", ")Cluster', data):
-        raise ShapewrightError(_POSED.format("a skin"))
+        raise ShapewrightError(_DEFORMED_MESSAGE.format("a skin"))
     if any(_fbx_numbers(data, b"DeformPercent")):
-        raise ShapewrightError(_POSED.format("a blend shape in use"))
+        raise ShapewrightError(_DEFORMED_MESSAGE.format("a blend shape in use"))
     meshes, root = _assimp(data, "fbx")
-    return _stated(meshes, root, 0.01 * next(iter(_fbx_numbers(data, b"UnitScaleFactor")), 1))
+    return _with_stated_frame(meshes, root, 0.01 * next(iter(_fbx_numbers(data, b"UnitScaleFactor")), 1))
 
 
 def _fbx_numbers(data: bytes, name: bytes) -> list[float]:
@@ -174,16 +174,16 @@ def read_collada(data: bytes) -> MeshFile:
         sum(map(int, re.findall(rb'<(?:triangles|polylist|polygons) [^>]*?count="(\d+)', data)))
     )
     if b"<instance_controller" in data:
-        raise ShapewrightError(_POSED.format("a skin or a morph controller"))
+        raise ShapewrightError(_DEFORMED_MESSAGE.format("a skin or a morph controller"))
     if outside := re.search(rb'<instance_(?:geometry|node) [^>]*?url="([^#"][^"]*)', data):
         raise ShapewrightError(f"Part of it is in {outside[1].decode(errors='replace')}. Export one file.")
     if b"<instance_geometry" not in data and b"<COLLADA" in data:  # Assimp would draw the nodes as bones.
         return MeshFile([])
     meshes, root = _assimp(re.sub(rb"(?s)<(lines|linestrips) [^>]*[^/]>.*?</\1>", b"", data), "dae")
-    return _stated(meshes, root, float(np.linalg.norm(root[:3, 0])))
+    return _with_stated_frame(meshes, root, float(np.linalg.norm(root[:3, 0])))
 
 
-def _stated(meshes: list[tuple[str, Mesh]], root: np.ndarray, metres_per_unit: float) -> MeshFile:
+def _with_stated_frame(meshes: list[tuple[str, Mesh]], root: np.ndarray, metres_per_unit: float) -> MeshFile:
     """Read the up axis from the root's matrix, with which Assimp brings every file to Y up."""
     turn = root / [*np.linalg.norm(root[:3, :3], axis=0), 1]
     up = "z" if abs(turn[1, 2]) > 0.5 else "y"
@@ -191,7 +191,7 @@ def _stated(meshes: list[tuple[str, Mesh]], root: np.ndarray, metres_per_unit: f
     return MeshFile([(name, mesh.transformed(turn)) for name, mesh in meshes], up, metres_per_unit)
 
 
-def _tidied(data: bytes) -> bytes:
+def _normalized_text(data: bytes) -> bytes:
     """Return text as UTF-8, with a newline before each line, and no tabs or indentation."""
     text = b"\n" + (data if data.isascii() else trimesh.util.decode_text(data).lstrip("\ufeff").encode())
     if b"\r" in text:
@@ -201,7 +201,7 @@ def _tidied(data: bytes) -> bytes:
 
 
 def _assimp(data: bytes, kind: str) -> tuple[list[tuple[str, Mesh]], np.ndarray]:
-    """Return each node's faces as one mesh, whatever their materials, placed below the root; and the root."""
+    """Return a named mesh for each node, in the root node's coordinates, and the root's matrix."""
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / f"mesh.{kind}").write_bytes(data)
         result = subprocess.run(
@@ -209,7 +209,7 @@ def _assimp(data: bytes, kind: str) -> tuple[list[tuple[str, Mesh]], np.ndarray]
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_SECONDS + _SECONDS_PER_BYTE * len(data),
+            timeout=_TIMEOUT_SECONDS + _TIMEOUT_PER_BYTE * len(data),
         )
     if result.returncode:
         reason = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]

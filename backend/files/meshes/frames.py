@@ -19,50 +19,50 @@ from .marks import Convention, Trust
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _AXES = {"y": 1, "z": 2}
 _POINTS, _CELLS = 20_000, 16
-_SURE_OF_AXIS, _SURE_OF_DEFAULT, _SURE_OF_UNIT = 3.5, 1.2, 3.0
-"""The log odds that a reading needs against the next likeliest."""
+_AXIS_MARGIN, _DEFAULT_AXIS_MARGIN, _UNIT_MARGIN = 3.5, 1.2, 3.0
+"""The log odds by which a candidate must beat the next most likely."""
 _ON_ZERO_ODDS = 2.5
 """The log odds for an axis along which the shape rests on the origin."""
-_INCH_ODDS, _SURE_OF_INCHES = -0.5, 5.5
+_INCH_ODDS, _INCH_MARGIN = -0.5, 5.5
 """Inches are rare, and a small thing in centimetres looks like furniture in inches."""
-_BELIEVABLE = (0.02, 12.0)
+_PLAUSIBLE_LENGTHS = (0.02, 12.0)
 """The longest side in metres, beyond which a stated or a default unit is doubted."""
 _METRES_BELOW = 5.0
 """A longest side under this number is furniture in no other unit."""
-_LARGEST_PRINT = 300.0
+_MAX_PRINT_MM = 300.0
 
 
 class Cues(NamedTuple):
-    """What a shape is like if one axis is taken as up. Each is a share, whatever the shape's size."""
+    """Features of a shape with one axis taken as up. Each runs from 0 to 1, whatever the shape's size."""
 
     mirrored: float
     """How nearly the upper half mirrors the lower."""
     support: float
-    """The part of the plan that lies between the lowest points."""
+    """The fraction of the plan that lies between the lowest points."""
     balanced: float
     """Whether the centre of the surface is over those points."""
     sole: float
-    """The part of the plan that touches the floor."""
+    """The fraction of the plan that touches the floor."""
     lid: float
-    """The part of the plan that reaches the very top."""
+    """The fraction of the plan that reaches the very top."""
     level_above: float
-    """The part of the plan that is level, seen from above."""
+    """The fraction of the plan that is level, seen from above."""
     level_below: float
-    """The same, seen from below."""
+    """The fraction of the plan that is level, seen from below."""
     clearance: float
     """The mean height of the underside."""
     roof: float
     """The mean height of the upper side."""
     plan: float
-    """The part of its rectangle that the plan fills."""
+    """The fraction of its rectangle that the plan fills."""
     surface: float
     """The height of the largest level area that is open to the sky, such as a seat."""
     closed: float
-    """The part of their rectangles that the two side views fill."""
+    """The fraction of their rectangles that the two side views fill."""
     centre: float
     """The height of the centre of the surface."""
     low_area: float
-    """The part of the surface that is in the lowest tenth."""
+    """The fraction of the surface that is in the lowest tenth."""
 
 
 class FrameCandidate:
@@ -114,12 +114,12 @@ class FrameCandidate:
     def likelihood(self, scales: Sequence[float] | np.ndarray) -> np.ndarray:
         """Return the log density of such furniture, for each of several numbers of metres per unit."""
         sides = np.log(np.outer(scales, [*np.sort(self.extents[:2])[::-1], self.extents[2]]))
-        seen = np.column_stack([sides, np.tile([self.cues.surface, self.cues.closed], (len(sides), 1))])
+        observed = np.column_stack([sides, np.tile([self.cues.surface, self.cues.closed], (len(sides), 1))])
         terms = []
         for kind in _TABLES["kinds"].values():
             mean = [*np.log(kind["size"]), kind["surface"][0], kind["closed"][0]]
             spread = np.array([*kind["spread"], kind["surface"][1], kind["closed"][1]])
-            distance = (((seen - mean) / spread) ** 2).sum(axis=1)
+            distance = (((observed - mean) / spread) ** 2).sum(axis=1)
             terms.append(np.log(kind["share"] / spread.prod()) - distance / 2)
         return logsumexp(terms, axis=0)
 
@@ -131,12 +131,12 @@ class FrameCandidate:
 
     @property
     def upright(self) -> float:
-        """A score whose difference between two readings is their log odds."""
+        """A score whose difference between two candidates is their log odds."""
         return sum(weight * self.evidence[name] for name, weight in _TABLES["upright"].items())
 
 
-class Figure:
-    """A file's meshes, less any floor, as they would be read with either axis up."""
+class FileGeometry:
+    """A file's meshes without any floor, from which the axis and the unit are inferred."""
 
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self.floor = None
@@ -153,8 +153,8 @@ class Figure:
         return self.floor == up or abs(self._low[_AXES[up]]) < 0.003 * self.longest
 
     @cached_property
-    def readings(self) -> dict[str, FrameCandidate]:
-        """The reading for each up axis."""
+    def candidates(self) -> dict[str, FrameCandidate]:
+        """The candidate for each up axis."""
         mesh = Mesh((self._mesh.vertices - self._low) / (self.longest or 1), self._mesh.faces)
         if not surface_area(mesh) > 0:
             raise ShapewrightError("Its faces have no area.")
@@ -164,19 +164,19 @@ class Figure:
 
 
 def choose(
-    meshes: Sequence[Mesh], up: str | None, scale: float | None, usual: Convention
+    meshes: Sequence[Mesh], up: str | None, scale: float | None, convention: Convention
 ) -> tuple[str, float]:
-    """Return the up axis and the metres per unit. What is given stands; what is in doubt is refused."""
-    if usual.trust is Trust.CERTAIN or (up and scale):
-        return up or usual.up, scale or usual.metres_per_unit
-    figure = Figure(meshes)
-    axes = [up] if up else _plausible_axes(figure, usual)
-    scales = [scale] if scale else _plausible_scales(figure, usual, axes)
+    """Return the up axis and the metres per unit. Given values are kept, and ambiguous ones are refused."""
+    if convention.trust is Trust.CERTAIN or (up and scale):
+        return up or convention.up, scale or convention.metres_per_unit
+    geometry = FileGeometry(meshes)
+    axes = [up] if up else _plausible_axes(geometry, convention)
+    scales = [scale] if scale else _plausible_scales(geometry, convention, axes)
     doubts = []
     if len(axes) > 1:
         doubts.append("It could be Y up or Z up. Say which with --up y or --up z.")
     if len(scales) > 1:
-        sizes = " or ".join(f"{figure.longest * each:.3g} m (unit: {unit_name(each)})" for each in scales)
+        sizes = " or ".join(f"{geometry.longest * each:.3g} m (unit: {unit_name(each)})" for each in scales)
         doubts.append(f"Its longest side could be {sizes}. Give its unit with --unit.")
     if doubts:
         raise ShapewrightError(" ".join(doubts))
@@ -188,37 +188,37 @@ def unit_name(scale: float) -> str:
     return next((name for name, size in UNITS.items() if abs(scale / size - 1) < 1e-5), f"{scale:.6g} m")
 
 
-def _plausible_axes(figure: Figure, usual: Convention) -> list[str]:
-    if usual.trust is Trust.STATED:
-        return [usual.up]
-    (other,) = set(_AXES) - {usual.up}
-    on_zero = int(figure.rests_on_zero(usual.up)) - int(figure.rests_on_zero(other))
-    as_default = usual.trust is Trust.DEFAULT and figure.longest <= _BELIEVABLE[1]
-    if as_default and usual.odds and on_zero > 0:
-        return [usual.up]
-    odds = figure.readings[usual.up].upright - figure.readings[other].upright
-    odds += usual.odds + _ON_ZERO_ODDS * on_zero
+def _plausible_axes(geometry: FileGeometry, convention: Convention) -> list[str]:
+    if convention.trust is Trust.STATED:
+        return [convention.up]
+    (other,) = set(_AXES) - {convention.up}
+    on_zero = int(geometry.rests_on_zero(convention.up)) - int(geometry.rests_on_zero(other))
+    as_default = convention.trust is Trust.DEFAULT and geometry.longest <= _PLAUSIBLE_LENGTHS[1]
+    if as_default and convention.odds and on_zero > 0:
+        return [convention.up]
+    odds = geometry.candidates[convention.up].upright - geometry.candidates[other].upright
+    odds += convention.odds + _ON_ZERO_ODDS * on_zero
     if as_default:  # The shape may really lie on its side, so it can only cast doubt on the default.
-        return [usual.up] if odds > _SURE_OF_DEFAULT else list(_AXES)
-    return list(_AXES) if abs(odds) < _SURE_OF_AXIS else [usual.up if odds > 0 else other]
+        return [convention.up] if odds > _DEFAULT_AXIS_MARGIN else list(_AXES)
+    return list(_AXES) if abs(odds) < _AXIS_MARGIN else [convention.up if odds > 0 else other]
 
 
-def _plausible_scales(figure: Figure, usual: Convention, axes: list[str]) -> list[float]:
-    stated, length = usual.trust is Trust.STATED, figure.longest * usual.metres_per_unit
-    longest = _BELIEVABLE[1] if stated or usual.odds else _METRES_BELOW
-    if (0 if stated and usual.printable else _BELIEVABLE[0]) <= length <= longest:
-        return [usual.metres_per_unit]
+def _plausible_scales(geometry: FileGeometry, convention: Convention, axes: list[str]) -> list[float]:
+    stated, length = convention.trust is Trust.STATED, geometry.longest * convention.metres_per_unit
+    longest = _PLAUSIBLE_LENGTHS[1] if stated or convention.odds else _METRES_BELOW
+    if (0 if stated and convention.printable else _PLAUSIBLE_LENGTHS[0]) <= length <= longest:
+        return [convention.metres_per_unit]
     scales = np.array(list(UNITS.values()))
-    scores = np.max([figure.readings[up].likelihood(scales) for up in axes], axis=0)
+    scores = np.max([geometry.candidates[up].likelihood(scales) for up in axes], axis=0)
     scores += _INCH_ODDS * (scales == UNITS["in"])
     order = np.argsort(-scores)
-    margin = _SURE_OF_INCHES if scales[order[0]] == UNITS["in"] else _SURE_OF_UNIT
+    margin = _INCH_MARGIN if scales[order[0]] == UNITS["in"] else _UNIT_MARGIN
     plausible = [float(scales[index]) for index in order if scores[index] > scores.max() - margin]
     if stated:
-        plausible.append(usual.metres_per_unit)
-    elif usual.printable and figure.longest <= _LARGEST_PRINT:
+        plausible.append(convention.metres_per_unit)
+    elif convention.printable and geometry.longest <= _MAX_PRINT_MM:
         plausible.append(UNITS["mm"])
     plausible = list(dict.fromkeys(plausible))
-    if len(plausible) == 1 and not 0.3 <= figure.longest * plausible[0] <= _METRES_BELOW:
+    if len(plausible) == 1 and not 0.3 <= geometry.longest * plausible[0] <= _METRES_BELOW:
         return [float(scale) for scale in scales[order[:2]]]  # It is furniture in no unit.
     return plausible

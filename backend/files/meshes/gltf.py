@@ -1,7 +1,7 @@
 """The geometry of a glTF 2 file, posed as a viewer shows it before any animation plays.
 
-trimesh and Assimp both ignore instancing, normalized positions, morph weights and skins without a
-word, and so the accessors are read here.
+trimesh and Assimp both ignore instancing, normalized positions, morph weights and skins without
+warning, so the accessors are read here.
 """
 
 import base64
@@ -59,29 +59,31 @@ class _Asset:
                     f"It needs the glTF extension {name}, which cannot be read. Export it again without that."
                 )
         self.nodes: list[Json] = document.get("nodes", [])
-        self.world = dict(self._placed())
+        self.world = dict(self._world_matrices())
 
     def meshes(self) -> list[tuple[str, Mesh]]:
-        shown = [index for index in self._shown() if "mesh" in self.nodes[index]]
+        shown = [index for index in self._visible_nodes() if "mesh" in self.nodes[index]]
         require_face_limit(sum(self._triangle_count(self.nodes[index]) for index in shown))
         return [named for index in shown for named in self._node_meshes(index)]
 
-    def _placed(self) -> Iterator[tuple[int, np.ndarray]]:
+    def _world_matrices(self) -> Iterator[tuple[int, np.ndarray]]:
         children = [child for node in self.nodes for child in node.get("children", [])]
         if len(set(children)) < len(children):
             raise ValueError("a node has two parents")
         pending = [(index, np.eye(4)) for index in set(range(len(self.nodes))) - set(children)]
         while pending:
-            index, above = pending.pop()
+            index, parent_matrix = pending.pop()
             node = self.nodes[index]
             if "matrix" in node:
-                matrix = above @ np.reshape(node["matrix"], (4, 4)).T
+                matrix = parent_matrix @ np.reshape(node["matrix"], (4, 4)).T
             else:
-                matrix = above @ _matrix(node.get("translation"), node.get("rotation"), node.get("scale"))
+                matrix = parent_matrix @ _matrix(
+                    node.get("translation"), node.get("rotation"), node.get("scale")
+                )
             yield index, matrix
             pending += [(child, matrix) for child in node.get("children", [])]
 
-    def _shown(self) -> Iterator[int]:
+    def _visible_nodes(self) -> Iterator[int]:
         scenes = self.document.get("scenes", [])
         if len(scenes) > 1 and "scene" not in self.document:
             raise ShapewrightError(f"It has {len(scenes)} scenes, and no default one. Export one scene.")
@@ -172,11 +174,11 @@ class _Asset:
             values[rows] = self._view(sparse["values"], dtype, sparse["count"], width)
         return (values / np.iinfo(dtype).max).clip(-1) if accessor.get("normalized") else values
 
-    def _view(self, user: Json, dtype: np.dtype, count: int, width: int) -> np.ndarray:
-        view = self.document["bufferViews"][user["bufferView"]]
+    def _view(self, reference: Json, dtype: np.dtype, count: int, width: int) -> np.ndarray:
+        view = self.document["bufferViews"][reference["bufferView"]]
         data = self.buffer(view["buffer"])[view.get("byteOffset", 0) :][: view["byteLength"]]
         strides = view.get("byteStride", width * dtype.itemsize), dtype.itemsize
-        return np.ndarray((count, width), dtype, data, user.get("byteOffset", 0), strides)
+        return np.ndarray((count, width), dtype, data, reference.get("byteOffset", 0), strides)
 
     def _buffer(self, index: int) -> memoryview:
         buffer = self.document["buffers"][index]
@@ -195,8 +197,8 @@ class _Asset:
             return memoryview(file.read(min(buffer["byteLength"], path.stat().st_size)))
 
 
-def _extension(holder: Json, name: str) -> Json:
-    return holder.get("extensions", {}).get(name, {})
+def _extension(owner: Json, name: str) -> Json:
+    return owner.get("extensions", {}).get(name, {})
 
 
 def _instancing(node: Json) -> dict[str, int]:

@@ -20,8 +20,8 @@ _UNMARKED_OBJ = re.compile(
 """How version 0.1.0 starts an OBJ file."""
 _BLENDER = re.compile(rb"(?:# |comment Created (?:in|by) |(?:solid )?Exported from )Blender")
 _MARKED_ODDS = 3.0
-_MOST_UNMARKED_FACES = 200_000
-"""Welding a larger STL file, only to learn whether we wrote it, takes too long."""
+_MAX_UNMARKED_FACES = 200_000
+"""A larger STL file is not welded only to learn whether Shapewright wrote it."""
 
 
 class Trust(Enum):
@@ -89,7 +89,7 @@ def _unmarked_stl_unit(path: Path, file: MeshFile) -> float | None:
     shorter = extents < extents[2] - 1e-3
     scaled = extents[2] >= 10 and rounded[2] and shorter.any() and not rounded[shorter].any()
     full_size = 500 <= extents[2] <= 10_000
-    if not (on_origin and (scaled or full_size)) or len(mesh.faces) > _MOST_UNMARKED_FACES:
+    if not (on_origin and (scaled or full_size)) or len(mesh.faces) > _MAX_UNMARKED_FACES:
         return None
     solid = shells.weld(mesh)
     return UNITS["mm"] if solid.closed and len(shells.split(solid)) == 1 else None

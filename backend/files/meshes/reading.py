@@ -26,7 +26,7 @@ _READERS: dict[str, Callable[[bytes], MeshFile]] = {
 }
 SUFFIXES = tuple(sorted([*_READERS, ".glb", ".gltf"]))
 _BLENDER_ONLY = (".abc", ".blend", ".usd", ".usda", ".usdc", ".usdz")
-_STAND_IN = re.compile(r"^U(CX|BX|CP|SP)_|(?<![A-Za-z])LOD_?[1-9]")
+_PROXY_NAME = re.compile(r"^U(CX|BX|CP|SP)_|(?<![A-Za-z])LOD_?[1-9]")
 """How game engines name collision shapes and lower levels of detail."""
 
 
@@ -44,16 +44,16 @@ class Imported:
         return f"read as {self.up.upper()} up, in {self.unit}"
 
     def without_floor(self) -> list[Mesh]:
-        """Return the meshes, less any floor that was saved with them."""
+        """Return the meshes without any floor that was saved with them."""
         return [mesh for mesh in without_floor([mesh for _, mesh in self.named])[0] if len(mesh.faces)]
 
 
 def read(path: Path, up: str | None = None, unit: str | None = None) -> Imported:
     """Read a mesh file. An axis or a unit that is not given is found, or the file is refused."""
     require_frame(up, unit)
-    file, usual = parse(path)
+    file, convention = parse(path)
     meshes = [mesh for _, mesh in file.meshes]
-    up, scale = frames.choose(meshes, up and up.lower(), UNITS[unit] if unit else None, usual)
+    up, scale = frames.choose(meshes, up and up.lower(), UNITS[unit] if unit else None, convention)
     matrix = np.diag([scale, scale, scale, 1]) @ (Y_UP_TO_Z_UP if up == "y" else np.eye(4))
     same = np.array_equal(matrix, np.eye(4))
     named = [(name, mesh if same else mesh.transformed(matrix)) for name, mesh in file.meshes]
@@ -85,10 +85,10 @@ def parse(path: Path) -> tuple[MeshFile, marks.Convention]:
         file = _READERS[suffix](data) if suffix in _READERS else gltf.read(data, path.parent)
     except (ShapewrightError, OSError):
         raise
-    except Exception as error:  # A parser raises whatever the damage happens to trip.
+    except Exception as error:  # Damaged files raise many kinds of error.
         raise ShapewrightError(f"It is not a readable {suffix[1:].upper()} file ({error}).") from error
     meshes = [(name, mesh) for name, mesh in file.meshes if len(mesh.faces)]
-    meshes = [(name, mesh) for name, mesh in meshes if not _STAND_IN.search(name)] or meshes
+    meshes = [(name, mesh) for name, mesh in meshes if not _PROXY_NAME.search(name)] or meshes
     if not meshes:
         raise ShapewrightError("It has no faces. Points and lines cannot be used.")
     if not all(np.isfinite(mesh.vertices).all() for _, mesh in meshes):

@@ -1,4 +1,7 @@
-"""The build of a 3MF file. Assimp drops its unit, and the objects that slicers keep in further parts."""
+"""A reader for 3MF.
+
+Assimp ignores its unit, and the objects that slicers keep in other parts of the archive.
+"""
 
 import io
 import zipfile
@@ -16,16 +19,16 @@ from .mesh_file import MeshFile, triangle_mesh
 
 _UNITS = {"micron": 1e-6, "millimeter": 1e-3, "centimeter": 0.01, "inch": 0.0254, "foot": 0.3048, "meter": 1}
 _PATH = "{http://schemas.microsoft.com/3dmanufacturing/production/2015/06}path"
-_MOST_BYTES = 2**29
+_MAX_BYTES = 2**29
 
 
 def read(data: bytes) -> MeshFile:
     """Return a mesh for each object that the file's build places."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         entries = [entry for entry in archive.infolist() if entry.filename.endswith((".model", ".rels"))]
-        if sum(entry.file_size for entry in entries) > _MOST_BYTES:
+        if sum(entry.file_size for entry in entries) > _MAX_BYTES:
             raise ShapewrightError(
-                f"Unpacked, it is over the limit of {_MOST_BYTES >> 20} MB. Decimate the mesh first."
+                f"Unpacked, it is over the limit of {_MAX_BYTES >> 20} MB. Decimate the mesh first."
             )
         parts = {f"/{entry.filename}": archive.read(entry) for entry in entries}
     require_face_limit(sum(part.count(b"<triangle ") for part in parts.values()))
@@ -37,14 +40,16 @@ def read(data: bytes) -> MeshFile:
     model, mesh_of = cache(lambda path: fromstring(parts[path])), cache(_mesh)
     objects = cache(lambda path: {each.get("id"): each for each in model(path).iterfind("./*/{*}object")})
 
-    def placed(reference: Element, path: str, above: np.ndarray) -> Iterator[tuple[Element, np.ndarray]]:
+    def placed(
+        reference: Element, path: str, parent_matrix: np.ndarray
+    ) -> Iterator[tuple[Element, np.ndarray]]:
         path, matrix = reference.get(_PATH, path), np.eye(4)
         if numbers := reference.get("transform"):
             matrix[:3] = np.array(numbers.split(), float).reshape(4, 3).T
         target = objects(path)[reference.get("objectid")]
-        yield target, above @ matrix
+        yield target, parent_matrix @ matrix
         for component in target.iterfind("{*}components/{*}component"):
-            yield from placed(component, path, above @ matrix)
+            yield from placed(component, path, parent_matrix @ matrix)
 
     found = []
     for item in model(start).iterfind("{*}build/{*}item"):

@@ -95,7 +95,7 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
     def progress() -> float:
         return step / schedule.steps if schedule.steps else seconds / (60 * schedule.minutes)
 
-    distributed.share_state(network)
+    distributed.broadcast_state(network)
     torch.manual_seed(step + 10**7 * distributed.rank())
     while progress() < 1:
         task.advance(progress())

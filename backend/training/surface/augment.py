@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...surface import field
-from ...surface.autoencoder import HALF, scatter
+from ...surface.autoencoder import HALF, depth_to_space
 from .cache import SolidCache
 
 _MOST_WARP = (0.065, 0.025)
@@ -46,7 +46,7 @@ def interpolation(positions: Tensor, cells: int) -> Tensor:
 def unpacked(packed: Tensor) -> Tensor:
     """`(b, *HALF)` packed halves as their fine cells."""
     bits = packed[..., None] >> torch.arange(8, device=packed.device, dtype=torch.uint8) & 1
-    return scatter(bits, 2)[..., 0].bfloat16()
+    return depth_to_space(bits, 2)[..., 0].bfloat16()
 
 
 def occupancy(packed: Tensor) -> Tensor:

@@ -29,7 +29,7 @@ def test_a_beam_rings_as_theory_says(engine, size, turn):
     assert scores["first_frequency_hz"] == pytest.approx(theory, rel=0.03)
 
 
-def test_a_beam_that_cannot_be_mended_rings_alike(engine):
+def test_a_beam_that_cannot_be_closed_rings_alike(engine):
     beam, label = (
         block((0, 0, 0), (1, 0.06, 0.04)),
         Mesh(np.array([[0, 0, 0.02], [0.01, 0, 0.02], [0, 0, 0.03]]), np.array([[0, 1, 2]])),
@@ -46,12 +46,12 @@ def test_an_open_and_doubled_beam_rings_alike(engine):
     assert others == pytest.approx([sound] * 2, rel=0.05)
 
 
-@pytest.mark.parametrize("most", [100, 360, 1000])
+@pytest.mark.parametrize("max_elements", [100, 360, 1000])
 @pytest.mark.parametrize("turn", TURNS)
-def test_a_cantilever_bends_as_theory_says_on_any_grid(turn, most):
+def test_a_cantilever_bends_as_theory_says_on_any_grid(turn, max_elements):
     width, depth = 0.03, 0.015
     along, _, down = box((0, 0, 0), (1, 1, 1), turn).axes.T
-    body = ElasticBody(VolumeMesh.of(block((0, 0, 0), (1, width, depth), turn), True, most))
+    body = ElasticBody(VolumeMesh.of(block((0, 0, 0), (1, width, depth), turn), True, max_elements))
     place = body.mesh.surface_points.points @ along
     tip, root = np.flatnonzero(place > 0.4999), np.flatnonzero(place < -0.4999)
     force = np.kron(body.mesh.interpolation_matrix(tip).mean(axis=0), down)
@@ -75,9 +75,8 @@ def test_a_loaded_plank_sags_and_breaks_as_theory_says(engine):
     feet = [block((side * span / 2, 0, 0.01), (0.012, width, 0.021)) for side in (-1, 1)]
     scores = engine.check([block((0, 0, 0.03), (1.58, width, depth)), *feet], "pine", load=40)
     weight, inertia, patch = 500 * 9.81 * span * width * depth, width * depth**3 / 12, 0.45
-    sag = (
-        (0.93 * force / 48 + 5 * weight / 384) * span**3 / (9e9 * inertia)
-    )  # The load is spread over the patch.
+    # The factor of 0.93 is for a load that is spread over the patch.
+    sag = (0.93 * force / 48 + 5 * weight / 384) * span**3 / (9e9 * inertia)
     moment = force * (span / 4 - patch / 8) + weight * span / 8
     assert scores["deflection_mm"] == pytest.approx(1000 * sag, rel=0.1)
     assert scores["safety_factor"] == pytest.approx(40e6 * inertia / (moment * depth / 2), rel=0.1)
@@ -131,7 +130,7 @@ def test_thinner_legs_score_lower(engine, accurate):
     assert rows[0]["physical"] > 0.7 > 0.3 > rows[-1]["physical"]
 
 
-def test_the_dissection_solves_as_a_dense_solver_does():
+def test_nested_dissection_solves_as_a_dense_solver_does():
     mesh = physical.analysed(Body.of(table_meshes(0.1)), 60).mesh
     random = np.random.default_rng(0)
     roots = random.normal(size=(len(mesh.nodes), 20, 3, 70))
@@ -139,5 +138,5 @@ def test_the_dissection_solves_as_a_dense_solver_does():
     for nodes, root in zip(mesh.nodes, roots.reshape(-1, 60, 70), strict=True):
         unknowns = (3 * nodes[:, None] + np.arange(3)).ravel()
         dense[np.ix_(unknowns, unknowns)] += root @ root.T
-    wanted = random.normal(size=(len(dense), 3))
-    assert CholeskyFactor(blocks, mesh.nodes, mesh.cell).solve(dense @ wanted) == pytest.approx(wanted)
+    expected = random.normal(size=(len(dense), 3))
+    assert CholeskyFactor(blocks, mesh.nodes, mesh.cell).solve(dense @ expected) == pytest.approx(expected)

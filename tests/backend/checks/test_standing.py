@@ -21,15 +21,15 @@ def stands_when_dropped(meshes):
         f'<asset>{assets}</asset><worldbody><geom type="plane" size="9 9 1"/>'
         f'<body pos="0 0 {0.001 - lowest}"><freejoint/>{geoms}</body></worldbody></mujoco>'
     )
-    data, most = mujoco.MjData(model), 0
+    data, max_tilt = mujoco.MjData(model), 0
     for _ in range(30):
         mujoco.mj_step(model, data, 50)
-        most = max(most, np.degrees(np.arccos(min(data.xmat[1, 8], 1))))
-    return most < 2
+        max_tilt = max(max_tilt, np.degrees(np.arccos(min(data.xmat[1, 8], 1))))
+    return max_tilt < 2
 
 
 def made_to_fall(meshes, random):
-    """With the supports of one side gone, or with a weight on a boom."""
+    """Return the meshes with one side's supports removed, or with a weight on a boom added."""
     low, high = (
         np.min([mesh.bounds[0] for mesh in meshes], axis=0),
         np.max([mesh.bounds[1] for mesh in meshes], axis=0),

@@ -24,9 +24,9 @@ VOCABULARY = Pack.open().index
 ATTRIBUTES = AttributeSet(VOCABULARY)
 
 
-def measured(shape, trait):
+def measured(shape, attribute):
     return ATTRIBUTES.of_shape(shape.meshes(), {part.label for part in shape.root.walk()})[
-        ATTRIBUTES.names.index(trait)
+        ATTRIBUTES.names.index(attribute)
     ]
 
 
@@ -36,7 +36,7 @@ def photo():
     return draw(mesh, np.tile([0.6, 0.4, 0.2], (len(mesh.faces), 1)), 400, View()).crop((0, 40, 400, 360))
 
 
-def test_traits_of_plain_shapes():
+def test_attributes_of_plain_shapes():
     def of(meshes):
         return dict(zip(ATTRIBUTES.names, ATTRIBUTES.of_shape(meshes).tolist(), strict=False))
 
@@ -52,17 +52,17 @@ def test_traits_of_plain_shapes():
 
 @pytest.mark.parametrize("generator", ["parts", "surface"])
 @pytest.mark.parametrize(
-    ("prompt", "category", "trait", "sign"),
+    ("prompt", "category", "attribute", "sign"),
     [
         ("a reading chair that comes with armrests", "chair", "arms", 1),
         ("a hall chair, no armrests at all", "chair", "arms", -1),
         ("a little round table for tea", "table", "round", 1),
     ],
 )
-def test_words_choose_the_category_and_the_trait(engine, generator, prompt, category, trait, sign):
+def test_words_choose_the_category_and_the_attribute(engine, generator, prompt, category, attribute, sign):
     for seed in range(2):
         shape = engine.generate(Generate("auto", generator, seed, faces=0, prompt=prompt))
-        assert (shape.category, shape.sound, measured(shape, trait)) == (category, True, sign)
+        assert (shape.category, shape.sound, measured(shape, attribute)) == (category, True, sign)
 
 
 def test_strength_zero_gives_the_unprompted_shape(engine, chair):

@@ -151,10 +151,10 @@ def test_a_refusal_within_a_batch_leaves_the_engine_usable(engine):
 def test_the_sampler_never_reads_from_the_device():
     """Meta tensors have no values, so any such read raises."""
     denoiser = Denoiser.load(RESEARCH, "meta")
-    start, told = torch.empty(2, 32, 48, device="meta"), torch.empty(2, denoiser.config.width, device="meta")
+    start, cond = torch.empty(2, 32, 48, device="meta"), torch.empty(2, denoiser.config.width, device="meta")
     sampler = denoiser.sampler()
     assert (
-        sampler.sample_batch(start, sampler.noises(start, torch.Generator()), told, told, 2, 0.5).shape
+        sampler.sample_batch(start, sampler.noises(start, torch.Generator()), cond, cond, 2, 0.5).shape
         == start.shape
     )
 
