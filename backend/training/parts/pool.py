@@ -19,7 +19,7 @@ from ...requests import Generate
 from ...runtime.processes import parallel_map
 from ...shape import Part, Shape
 from ..common.recipes import PoolSelection
-from ..true_scores import true_scores
+from ..common.true_scores import true_scores
 from .cache import TreeCache
 from .prepare_attributes import tree_attributes
 from .tasks import ConditionedTrees

@@ -22,7 +22,7 @@ from ...surface.generator import SurfaceGenerator
 from ...surface.meshing import contour, fitted
 from ..common.loop import sample_rows
 from ..common.recipes import PoolSelection
-from ..true_scores import true_scores
+from ..common.true_scores import true_scores
 from . import repair, voxel_checks
 from .tasks import Examples, ExamplesByHalves, Pool
 

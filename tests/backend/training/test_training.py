@@ -41,7 +41,6 @@ def test_prepared_data_trains_a_pack_with_no_mesh_library(work):
 import sys, pathlib, torch
 sys.modules.update(dict.fromkeys(["trimesh", "skimage", "manifold3d", "PIL", "typer"]))
 from backend.training import run
-from backend.training.solid_cache import pack as pack_bits, unpack
 from backend.training.workspace import Workspace
 work = pathlib.Path({str(work)!r})
 run.train(Workspace(work, None), work / "pack", "rehearsal", [], torch.device("cpu"))

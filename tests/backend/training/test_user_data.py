@@ -131,16 +131,16 @@ def test_ranks_end_with_the_same_weights_from_different_batches(tmp_path):
     script.write_text(f"""
 import sys, pathlib, torch
 sys.path.insert(0, {str(ROOT)!r})
-from backend import ranks
-from backend.checks.physical import StressNetwork
-from backend.training.loop import Schedule, Task, fit
+from backend.runtime import distributed
+from backend.checks.learned.physical import StressNetwork
+from backend.training.common.loop import Schedule, Task, fit
 class Own(Task):
     network = StressNetwork(StressNetwork.Config(4))
     def losses(self, batch, test):
-        return {{"error": (self.network.trend.bias.sum() - 2 * ranks.rank()) ** 2}}
-with ranks.joined(torch.device("cpu")):
+        return {{"error": (self.network.trend.bias.sum() - 2 * distributed.rank()) ** 2}}
+with distributed.process_group(torch.device("cpu")):
     fit(Own(), Schedule(1, 2, 0.05, steps=250), pathlib.Path("checkpoint"))
-    pathlib.Path(str(ranks.rank())).write_text(str(Own.network.trend.bias.item()))
+    pathlib.Path(str(distributed.rank())).write_text(str(Own.network.trend.bias.item()))
 # A thread of the group that is left can abort the exit.
 assert not [name for name in pathlib.Path("/proc/self/task").glob("*/comm") if "gloo" in name.read_text()]
 """)
