@@ -209,11 +209,8 @@ def pictures(folder: str) -> None:
                     PointCloud(unprompted.meshes()), true
                 )
                 rows.append((shape.category == category, nearer, shape.sound))
-            fractions = np.mean(rows[-len(identities) :], axis=0)
-            print(
-                f"| {category} | {len(identities)} | {' | '.join(f'{fraction:.0%}' for fraction in fractions)} |",
-                flush=True,
-            )
+            cells = " | ".join(f"{rate:.0%}" for rate in np.mean(rows[-len(identities) :], axis=0))
+            print(f"| {category} | {len(identities)} | {cells} |", flush=True)
     print(f"| all | {len(rows)} | {' | '.join(f'{fraction:.1%}' for fraction in np.mean(rows, axis=0))} |")
 
 
