@@ -16,6 +16,7 @@ from backend.files.meshes import reading
 from backend.files.meshes.reading import Y_UP_TO_Z_UP
 from backend.files.writing import write_new
 from backend.geometry.mesh import Mesh, concatenate
+from backend.materials.library import MATERIALS
 from backend.pipeline.scoring import standing_scores
 from backend.requests import UNITS, Check
 
@@ -163,9 +164,8 @@ def test_a_doubtful_axis_or_unit_is_refused_with_its_flag(tmp_path):
 @pytest.mark.parametrize(("kind", "longest"), [("obj", None), ("stl", None), ("stl", 90), ("urdf", None)])
 def test_our_own_exports_are_read_as_written(tmp_path, chair, kind, longest, marked):
     """Without the mark, they are as version 0.1.0 wrote them."""
-    files = {
-        tmp_path / f"a{end}": data for end, data in exporting.files(chair, kind, "a", longest, "pine").items()
-    }
+    exported = exporting.files(chair, kind, "a", longest, MATERIALS["pine"])
+    files = {tmp_path / f"a{end}": data for end, data in exported.items()}
     for path, data in files.items():
         if not marked and path.suffix in (".obj", ".stl"):
             files[path] = data.partition(b"\n")[2] if kind == "obj" else bytes(80) + data[80:]
