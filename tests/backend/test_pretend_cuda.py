@@ -31,7 +31,7 @@ def be_rank(monkeypatch, rank, count):
 
 
 @pytest.mark.parametrize(
-    "slip",
+    "mistake",
     [
         lambda x: x + torch.ones(4),
         lambda x: torch.cat([x, torch.ones(4)]),
