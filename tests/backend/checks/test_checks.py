@@ -78,14 +78,14 @@ def test_a_leg_within_half_a_percent_is_on_the_floor(short, stands):
     assert score([*legs, block((0, 0, 0.52), (1, 0.5, 0.06))])["stands"] == stands
 
 
-def test_what_cannot_be_scored_says_why(monkeypatch):
+def test_what_cannot_be_scored_says_why(engine, monkeypatch):
     cube = block((0, 0, 0), (1, 1, 1))
     with pytest.raises(ShapewrightError, match="no faces"):
         score([Mesh(cube.vertices * 0, cube.faces)])
     with pytest.raises(ShapewrightError, match="not a number"):
         score([Mesh(cube.vertices * np.nan, cube.faces)])
     with pytest.raises(ShapewrightError, match="no material 'cheese'"):
-        Check("cheese")
+        engine.check([cube], "cheese")
     with pytest.raises(ShapewrightError, match="30,000 separate shells"):
         score([Mesh(np.random.default_rng(0).random((90_000, 3)), np.arange(90_000).reshape(-1, 3))])
     monkeypatch.setattr(body, "MAX_FACES", 10)
