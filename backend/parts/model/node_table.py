@@ -41,6 +41,8 @@ class NodeTable(RowBatch):
     counts: Tensor
     flags: Tensor
     """For each axis: centred; at the low wall; at the high wall; copies abut."""
+    ring: Tensor
+    """Over 1 for copies in a ring. The first two numbers of HALF_EXTENT are then their offset."""
     edges: Tensor
     """`(n, SLOTS, edges.KINDS)`: relations to the siblings."""
 
@@ -94,6 +96,7 @@ def to_tensors(roots: Sequence[Part], labels: Sequence[str]) -> NodeTable:
                 not children,
                 where,
                 *_describe(group, parent_size),
+                group.ring,
                 links,
             )
         )
@@ -112,6 +115,8 @@ def to_tensors(roots: Sequence[Part], labels: Sequence[str]) -> NodeTable:
 
 def _describe(group: SymmetryGroup, parent_size: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     centre, half_extent, half = group.centre, group.half_extent, parent_size / 2
+    if group.ring > 1:
+        half_extent = np.append(group.offset, half_extent[2])
     local_pose = np.concatenate(
         [centre / half, half_extent / half, np.log(group.size / parent_size), group.rotvec]
     )
@@ -127,7 +132,12 @@ def _describe(group: SymmetryGroup, parent_size: np.ndarray) -> tuple[np.ndarray
 
 
 def to_symmetry_group(
-    part: Part, local_pose: np.ndarray, counts: np.ndarray, flags: np.ndarray, parent_size: np.ndarray
+    part: Part,
+    local_pose: np.ndarray,
+    counts: np.ndarray,
+    flags: np.ndarray,
+    parent_size: np.ndarray,
+    ring: int = 1,
 ) -> SymmetryGroup:
     """The inverse of one row of `to_tensors`, with what the flags predict made exact."""
     centred, at_low, at_high, abut = flags.reshape(4, 3)
@@ -137,6 +147,10 @@ def to_symmetry_group(
         np.exp(local_pose[LOG_SIZE].clip(max=0.7)) * parent_size, np.minimum(_THINNEST, parent_size)
     )
     centre = local_pose[CENTRE].clip(-1, 1) * half * ~centred
+    if ring > 1:
+        return SymmetryGroup(
+            part, centre, size, rotvec, ring=ring, offset=(local_pose[HALF_EXTENT] * half)[:2]
+        )
     half_extent = np.where(single, size / 2, np.maximum(local_pose[HALF_EXTENT] * half, size / 2))
     if not rotvec.any():
         at_low, at_high = at_low | centred & at_high, at_high | centred & at_low
@@ -162,9 +176,8 @@ def from_tensors(nodes: NodeTable, labels: Sequence[str]) -> list[Part]:
             continue
         above, blank = copies[parent], Part(labels[label], roots[-1].box)
         predicted = (columns["local_pose"][row].astype(float), columns["counts"][row], columns["flags"][row])
-        copies.append(
-            expand(to_symmetry_group(blank, *predicted, above[-1].slot_box.upright().size), above, row)
-        )
+        group = to_symmetry_group(blank, *predicted, above[-1].slot_box.upright().size, columns["ring"][row])
+        copies.append(expand(group, above, row))
     return roots
 
 

@@ -34,6 +34,10 @@ class SymmetryGroup:
     counts: np.ndarray = field(default_factory=lambda: np.ones(3, int))
     span: np.ndarray = field(default_factory=lambda: np.zeros(3))
     """From the first copy's centre to the last's."""
+    ring: int = 1
+    """If over 1, that many copies stand around the vertical through `centre`, in place of a grid."""
+    offset: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    """In a ring: from the centre to `part`, in plan."""
 
     @property
     def half_extent(self) -> np.ndarray:
@@ -43,6 +47,9 @@ class SymmetryGroup:
     def boxes(self) -> list[Box]:
         """Every copy, in the parent's coordinates; `part`'s is the last."""
         axes = rotation_matrix(self.rotvec)
+        if self.ring > 1:
+            turns = (_yaw(2 * np.pi * step / self.ring) for step in range(1 - self.ring, 1))
+            return [Box(self.centre + turn[:, :2] @ self.offset, self.size, turn @ axes) for turn in turns]
         mirrors = (self.counts == 2) & (self.centre == 0) & [True, True, False]
         boxes = []
         for step in itertools.product(*map(range, self.counts)):
@@ -98,11 +105,37 @@ def group_symmetric(parent: Part) -> list[SymmetryGroup]:
         rotvec = rotation_vector(box.axes)
         groups.append(SymmetryGroup(child, box.centre, box.size, rotvec * (np.abs(rotvec) > MIN_ROTATION)))
     near = slack(frame.size)
-    for axis in range(3):
-        groups = [folded for row in _rows(groups, axis, near) for folded in _fold_row(row, axis, near[axis])]
+    rings, by_part = [], {group.part: group for group in groups}
+    for twins in twin_sets(parent.children):
+        if ring := _ring([by_part[part] for part in twins], near):
+            rings.append(ring)
+            groups = [group for group in groups if group.part not in twins]
+    groups = _grids(groups, near)
     for group in groups:
         group.centre = group.centre * (np.abs(group.centre) > near)
+    return groups + rings
+
+
+def _grids(groups: list[SymmetryGroup], near: np.ndarray) -> list[SymmetryGroup]:
+    for axis in range(3):
+        groups = [folded for row in _rows(groups, axis, near) for folded in _fold_row(row, axis, near[axis])]
     return groups
+
+
+def _ring(twins: list[SymmetryGroup], near: np.ndarray) -> SymmetryGroup | None:
+    """Return single parts as one ring, if they are evenly spaced on a level circle and are no grid."""
+    if not 3 <= len(twins) <= MAX_COPIES:
+        return None
+    centres = np.array([each.centre for each in twins])
+    hub = centres.mean(axis=0)
+    ring = replace(twins[-1], centre=hub, ring=len(twins), offset=(centres[-1] - hub)[:2])
+    apart = np.abs(np.array([box.centre for box in ring.boxes()])[:, None] - centres)
+    matched = (apart < near).all(axis=2)
+    return ring if (matched.sum(axis=0) == 1).all() and len(_grids(twins, near)) > 1 else None
+
+
+def _yaw(angle: float) -> np.ndarray:
+    return rotation_matrix(np.array([0, 0, angle]))
 
 
 def _rows(groups: list[SymmetryGroup], axis: int, near: np.ndarray) -> list[list[SymmetryGroup]]:
