@@ -14,6 +14,7 @@ from .jobs.resampling import keep_variant
 from .scene.assets import fit, mark_asset
 from .scene.ownership import parts_of
 from .scene.storage import root_of
+from .settings import DEFAULTS
 
 __all__ = [
     "ShapewrightError",
@@ -41,15 +42,17 @@ def generate(
     count: int = 1,
     seed: int = 0,
     size: Sequence[float] | None = None,
+    pack: str | Path | None = None,
     **options: Any,
 ) -> list[Object]:
-    """The roots of new shapes.
+    """Generate shapes at the 3D cursor, and return their roots.
 
+    `pack` is a bundled model pack's name or a pack's folder. By default it is the one chosen in the panel.
     `options` are `generator`, `prompt`, `image`, `prompt_strength`, `look`, `detail`, `faces`, `cells`,
     `prior` and `raw`.
     """
     metres = None if size is None else [float(length) for length in size]
-    return runner.run(actions.generate(count, seed, category=category, size=metres, **options))
+    return runner.run(actions.generate(count, seed, pack, category=category, size=metres, **options))
 
 
 def resample(
@@ -67,19 +70,27 @@ def resample(
     return runner.run(actions.resample(parts, seed, variants, replace_edited, **options))
 
 
-def blend(first: Object, second: Object, share: float = 0.5, *, seed: int = 0) -> Object:
+def blend(first: Object, second: Object, share: float = DEFAULTS["share"], *, seed: int = 0) -> Object:
     """The root of a new shape, `share` of the way from the first to the second."""
     return runner.run(actions.blend([first, second], share, seed))[0]
 
 
 def vary(
-    objects: Iterable[Object], strength: float = 0.5, *, count: int = 1, seed: int = 0, **options: Any
+    objects: Iterable[Object],
+    strength: float = DEFAULTS["vary_strength"],
+    *,
+    count: int = 1,
+    seed: int = 0,
+    pack: str | Path | None = None,
+    **options: Any,
 ) -> list[Object]:
     """New surfaces like a shape, or like the user's own objects. `options` are those of `generate`."""
-    return runner.run(actions.vary(objects, count, seed, strength, **options))
+    return runner.run(actions.vary(objects, count, seed, strength, pack, **options))
 
 
-def check(objects: Iterable[Object] | Collection, material: str = "pine", **options: Any) -> list[Object]:
+def check(
+    objects: Iterable[Object] | Collection, material: str = DEFAULTS["material"], **options: Any
+) -> list[Object]:
     """The objects that now hold fresh scores. `options` are `load` and `accurate`."""
     chosen = checking.contents(objects) if isinstance(objects, Collection) else objects
     return runner.run(checking.check(chosen, material=material, **options))
@@ -100,7 +111,7 @@ def export(
     path: str | Path,
     *,
     longest: float | None = None,
-    material: str = "pine",
+    material: str = DEFAULTS["material"],
 ) -> None:
     """Write .blend, .stl (`longest` side in millimetres), .urdf (of a `material`) or StructureNet's .json.
 

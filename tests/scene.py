@@ -2,6 +2,8 @@
 
 import importlib
 import json
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
 
@@ -93,3 +95,12 @@ def as_released(bpy):
             obj["shapewright_part"] = json.dumps({key: record[key] for key in old if key in record})
     for material in bpy.data.materials:
         material.pop("shapewright_name", None)
+
+
+def drawn_labels(panel):
+    """The texts of the labels that a panel draws."""
+    bpy = importlib.import_module("bpy")
+    layout, context = MagicMock(), MagicMock(scene=bpy.context.scene, view_layer=bpy.context.view_layer)
+    context.region.width, context.preferences.system.ui_scale = 1000, 1
+    panel.draw(SimpleNamespace(layout=layout), context)
+    return [call.kwargs["text"] for call in layout.mock_calls if call[0].endswith("label")]

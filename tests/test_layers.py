@@ -36,7 +36,8 @@ LAYERS = {
         run
     """,
     "addon": """
-        errors preferences
+        errors preferences settings
+        packs
         install scene
         jobs
         api

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import bpy
 from bpy.types import Object
 
+from .. import packs, settings
 from ..errors import ShapewrightError
-from ..scene import building, images, storage
+from ..scene import building, images, provenance, storage
 from ..scene.snapshots import Snapshot
 from . import checking
 from .place_shapes import PlaceShapesJob
@@ -20,22 +22,25 @@ if TYPE_CHECKING:
     from backend.files.shape_record import ShapeRecord
     from backend.service import protocol
 
-MAX_SHAPES = 1000
-MAX_VARIANTS = 32
 
-
-def generate(count: int = 1, seed: int = 0, **options: Any) -> Job:
+def generate(count: int = 1, seed: int = 0, pack: str | Path | None = None, **options: Any) -> Job:
     """Return the job that puts new shapes at the 3D cursor."""
     request: protocol.GenerateRequest = {
         "action": "generate",
-        "seeds": _seeds(seed, count, MAX_SHAPES),
+        "pack": str(packs.folder(pack)),
+        "seeds": _seeds(seed, count, "count"),
         "options": _with_image_file(options),
     }
     return PlaceShapesJob("Generating", request, count)
 
 
 def vary(
-    objects: Iterable[Object], count: int = 1, seed: int = 0, strength: float = 0.5, **options: Any
+    objects: Iterable[Object],
+    count: int,
+    seed: int,
+    strength: float,
+    pack: str | Path | None = None,
+    **options: Any,
 ) -> Job:
     """Return the job that makes new surfaces like one shape, or like any other objects that face -Y."""
     bpy.context.view_layer.update()
@@ -46,7 +51,8 @@ def vary(
     is_shape = storage.SHAPE in score_owner
     request: protocol.VaryRequest = {
         "action": "vary",
-        "seeds": _seeds(seed, count, MAX_SHAPES),
+        "pack": str(packs.folder(pack)),
+        "seeds": _seeds(seed, count, "count"),
         "options": _with_image_file({"category": "auto"} | options),
         "strength": strength,
         "source": Snapshot(score_owner).record() if is_shape else checking.in_metres(members)[1],
@@ -66,7 +72,7 @@ def resample(
     **options: Unpack[protocol.ResampleOptions],
 ) -> Job:
     """Return the job that resamples these parts. It shows the first variant, and stores all on the root."""
-    chosen, seeds = list(objects), _seeds(seed, variants, MAX_VARIANTS)
+    chosen, seeds = list(objects), _seeds(seed, variants, "variants")
     plans = [Resampling(root, chosen, options.get("below_depth"), replace_edited) for root in _roots(chosen)]
     requests = [request for plan in plans for request in plan.resample_requests(seeds, options)]
     return _new_parts("Resampling", plans, requests)
@@ -124,13 +130,14 @@ def show_variant(root: Object, index: int) -> Objects:
     return run(variant(root, index))
 
 
-def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
+def blend(objects: Iterable[Object], share: float, seed: int) -> Job:
     """A new shape between the two that these objects belong to."""
     roots = storage.roots_of(objects)
     if len(roots) != 2:
         raise ShapewrightError(f"Select two shapes to blend, not {len(roots)}.")
     request: protocol.BlendRequest = {
         "action": "blend",
+        "pack": str(provenance.pack_for(*roots)),
         "shapes": [Snapshot(root).record() for root in roots],
         "share": share,
         "seed": seed,
@@ -138,7 +145,9 @@ def blend(objects: Iterable[Object], share: float = 0.5, seed: int = 0) -> Job:
     return PlaceShapesJob("Blending", request)
 
 
-def _seeds(first: int, count: int, most: int) -> list[int]:
-    if not 1 <= count <= most:
-        raise ShapewrightError(f"The count must be from 1 to {most}, not {count}.")
+def _seeds(first: int, count: int, option: str) -> list[int]:
+    """Return consecutive seeds, and refuse a count that is outside the limits of this option."""
+    low, high = (settings.NUMBERS[option][end] for end in ("min", "max"))
+    if not low <= count <= high:
+        raise ShapewrightError(f"The count must be from {low} to {high}, not {count}.")
     return list(range(first, first + count))

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import ShapewrightError
-from ..scene import overlay, ownership, placement, replacing, scores, storage
+from ..scene import overlay, ownership, placement, provenance, replacing, scores, storage
 from ..scene.ownership import ScenePart, Scope
 from ..scene.snapshots import Snapshot
 from .runner import Objects
@@ -79,7 +79,14 @@ class Resampling:
         locked = [part.path for part in held if part.path in sent]
         paths = [] if self._depth is not None else [part.path for part in tops]
         self._before, self._complete = _fingerprint(root, snapshot.parts), not without
-        return {"shape": record, "pose": snapshot.pose, "locked": locked, "kept": _kept(scope, False)}, paths
+        common: protocol.PartsRequest = {
+            "pack": str(provenance.pack_for(root)),
+            "shape": record,
+            "pose": snapshot.pose,
+            "locked": locked,
+            "kept": _kept(scope, False),
+        }
+        return common, paths
 
     def require_applicable(self, shapes: list[ShapeRecord]) -> None:
         """Refuse a result whose parts have been deleted, locked or taken over while the worker ran."""

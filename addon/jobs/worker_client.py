@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 
 import bpy
 
-from .. import preferences
+from .. import packs, preferences
 from ..errors import ShapewrightError
 from ..install import environment
 from ..install.processes import last_line, launch, read_available
@@ -46,7 +46,7 @@ class Worker:
         chosen, self.last_used = preferences.current(), math.inf
         message: protocol.Message = {
             "request": request,
-            "pack": str(preferences.pack_folder()),
+            "pack": str(packs.folder()),
             "device": chosen.device,
             "encoder": bpy.path.abspath(chosen.encoder),
         }

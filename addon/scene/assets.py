@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import ID, Object
 from mathutils import Matrix
 
-from .. import preferences
+from .. import packs
 from ..errors import ShapewrightError
-from . import building, landmarks, meshes, ownership, placement, scores, storage, verdicts
+from . import building, landmarks, meshes, ownership, placement, provenance, scores, storage, verdicts
 
 
 def size_of(root: Object) -> np.ndarray:
@@ -60,11 +60,12 @@ def mark_asset(shape: Object) -> ID:
     asset.asset_mark()
     if asset != root:
         asset.instance_offset = placement.frame_of(ownership.tree(root))[:3, 3]
-    verdict = [] if root.get(scores.STALE) else [text for text, _ in verdicts.lines(root)[:2]]
+    verdict = [] if root.get(scores.STALE) else [text for text, _ in verdicts.stance(root)]
     about = asset.asset_data
     about.description = about.description or ". ".join(["{:.2f} x {:.2f} x {:.2f} m".format(*size), *verdict])
-    about.license = about.license or preferences.pack_index()["terms"]
-    for tag in ("furniture", str(root[storage.LABEL]).replace("_", " ")):
+    about.license = about.license or provenance.terms(root)
+    category = str(root[storage.LABEL])
+    for tag in (*packs.index(provenance.pack_for(root)).tags(category), category.replace("_", " ")):
         about.tags.new(tag, skip_if_exists=True)
     if not bpy.app.background:
         asset.asset_generate_preview()

@@ -12,12 +12,12 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from .. import settings
 from . import storage
 
 if TYPE_CHECKING:
     from backend.files.shape_record import MeshRecord
 
-_SHARP_DEGREES = 40
 _SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
@@ -40,7 +40,7 @@ def create(name: str, record: MeshRecord) -> bpy.types.Mesh:
             mesh.attributes[key].data.foreach_set(field, values)
     mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], "i4"))
     mesh.update(calc_edges=True)
-    mesh.set_sharp_from_angle(angle=math.radians(_SHARP_DEGREES))
+    mesh.set_sharp_from_angle(angle=math.radians(settings.SHARP_DEGREES))
     if "flat" in record:
         mesh.polygons.foreach_set("use_smooth", ~decode(record["flat"], "?"))
     if "uvs" in record:

@@ -6,6 +6,7 @@ from bpy.types import Context, Event, Operator
 from .. import api
 from ..jobs import files
 from ..scene import storage
+from ..settings import NUMBERS
 from .operator_bases import Action
 
 
@@ -47,7 +48,7 @@ class Export(_Browsing, Operator):
         name="STL Size",
         description="The longest side in millimetres. Zero is the real size",
         min=0,
-        max=100_000,
+        max=NUMBERS["longest"]["max"],
         precision=0,
     )
 

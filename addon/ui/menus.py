@@ -3,6 +3,7 @@
 import bpy
 from bpy.types import Context, Menu
 
+from .. import packs
 from ..install import environment
 from . import properties
 
@@ -11,7 +12,7 @@ class Add(Menu):
     """One entry for each category of the model pack."""
 
     bl_idname = "SHAPEWRIGHT_MT_add"
-    bl_label = "Furniture"
+    bl_label = "Shapewright"
 
     def draw(self, context: Context) -> None:
         """Each makes one shape from the panel's seed."""
@@ -28,7 +29,8 @@ class Add(Menu):
 
 
 def _add(menu: Menu, _: Context) -> None:
-    menu.layout.menu(Add.bl_idname, icon="HOME")
+    title = (packs.index().commonest_tag or Add.bl_label).title()
+    menu.layout.menu(Add.bl_idname, text=title, icon="HOME")
 
 
 def _import(menu: Menu, _: Context) -> None:

@@ -3,17 +3,18 @@
 from bpy.props import (
     BoolProperty,
     EnumProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     StringProperty,
 )
 from bpy.types import Context, Event, Object, Operator
 
+from .. import packs
 from ..errors import ShapewrightError
 from ..jobs import actions, checking, place_shapes, resampling
 from ..jobs.runner import ActiveJob, Activity
 from ..scene import assets, building, ownership, scores, storage
+from ..settings import NUMBERS
 from . import properties
 from .operator_bases import Action, LongAction
 
@@ -29,12 +30,17 @@ def _active_root(context: Context) -> Object:
 
 
 class Generate(LongAction, properties.GenerateOptions, Operator):
-    """Generate furniture at the 3D cursor"""
+    """Generate shapes at the 3D cursor"""
 
     bl_idname = "shapewright.generate"
     bl_label = "Generate"
 
-    category: StringProperty(name="Category", description="What to make", default="chair")
+    category: StringProperty(name="Category", description="What to make. Empty is the pack's first category")
+    pack: StringProperty(
+        name="Model Pack",
+        description="A bundled pack's name, or a pack's folder. Empty is the one chosen in the panel",
+        options={"SKIP_SAVE"},
+    )
     image: StringProperty(
         name="Picture", description="The name of a Blender image, or a file's path", options={"SKIP_SAVE"}
     )
@@ -47,7 +53,9 @@ class Generate(LongAction, properties.GenerateOptions, Operator):
         prompted = (self.prompt or self.image) and not self.properties.is_property_set(
             "category", ghost=False
         )
-        options.update(category="auto" if prompted else self.category, size=size, image=self.image)
+        first = next(iter(packs.index(self.pack).made_by(self.generator)), "auto")
+        category = "auto" if prompted else self.category or first
+        options.update(category=category, size=size, image=self.image, pack=self.pack)
         return actions.generate(**options)
 
 
@@ -57,7 +65,7 @@ class Resample(LongAction, properties.ResampleOptions, Operator):
     bl_idname = "shapewright.resample"
     bl_label = "Resample"
 
-    seed: IntProperty(name="Seed", description="The same seed gives the same part", min=0)
+    seed: properties.seed_property("The same seed gives the same part")
     prompt: StringProperty(name="Prompt", description="Describe the new part", options={"SKIP_SAVE"})
     below_depth: IntProperty(
         name="Below Depth",
@@ -87,7 +95,7 @@ class Blend(LongAction, properties.BlendOptions, Operator):
     bl_idname = "shapewright.blend"
     bl_label = "Blend"
 
-    seed: IntProperty(name="Seed", description="The same seed gives the same blend", min=0)
+    seed: properties.seed_property("The same seed gives the same blend")
 
     def begin(self, context: Context) -> Activity:
         """See `LongAction`."""
@@ -100,11 +108,9 @@ class Vary(LongAction, Operator):
     bl_idname = "shapewright.vary"
     bl_label = "Vary"
 
-    seed: IntProperty(name="Seed", description="The same seed gives the same variation", min=0)
-    count: IntProperty(name="Count", description="How many", default=1, min=1, max=actions.MAX_SHAPES)
-    strength: FloatProperty(
-        name="Strength", description="From a near copy to anything", default=0.5, min=0, max=1
-    )
+    seed: properties.seed_property("The same seed gives the same variation")
+    count: IntProperty(name="Count", description="How many", **NUMBERS["count"])
+    strength: properties.vary_strength_property()
 
     def begin(self, context: Context) -> Activity:
         """See `LongAction`."""
@@ -134,7 +140,7 @@ class Fix(LongAction, properties.CheckOptions, Operator):
     bl_label = "Fix Weakest Part"
     seeds_used = 1
 
-    seed: IntProperty(name="Seed", description="The same seed gives the same repair", min=0)
+    seed: properties.seed_property("The same seed gives the same repair")
 
     def begin(self, context: Context) -> Activity:
         """See `LongAction`."""

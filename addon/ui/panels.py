@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from .. import preferences
+from .. import packs, preferences
 from ..install import environment
 from ..jobs import place_shapes, runner
-from ..scene import scores, storage, verdicts
+from ..scene import provenance, scores, storage, verdicts
 from . import device_panel, properties
 from .widgets import InSidebar, paragraph, progress_bar
 
@@ -210,18 +210,27 @@ class Use(_WhenReady, bpy.types.Panel):
             column.operator(f"shapewright.{name}", icon=icon)
 
 
-class Notes(_WhenReady, bpy.types.Panel):
-    """The device and the model pack's terms."""
+class Model(_WhenReady, bpy.types.Panel):
+    """The choice of model pack, its terms, and those of the active shape."""
 
     bl_idname = "SHAPEWRIGHT_PT_notes"
     bl_label = "Model"
 
     def draw(self, context: Context) -> None:
-        """Under the pack's folder."""
-        self.layout.prop(preferences.current(), "pack", text="", placeholder="Bundled pack")
-        notes = self.layout.column()
-        notes.active = False
-        paragraph(notes, context, preferences.pack_index()["terms"])
+        """A folder of the user's own takes the place of the bundled pack, whose menu is then dimmed."""
+        layout, chosen = self.layout, preferences.current()
+        row = layout.row()
+        row.active = not chosen.pack
+        row.prop(chosen, "bundled_pack", text="")
+        layout.prop(chosen, "pack", text="", placeholder="Or your own pack's folder")
+        terms = layout.column()
+        terms.active = False
+        paragraph(terms, context, packs.index().terms)
+        if root := storage.root_of(context.view_layer.objects.active):
+            if provenance.allows_commercial_use(root):
+                layout.label(text="This shape: commercial use allowed", icon="CHECKMARK")
+            else:
+                layout.label(text="This shape: no commercial use", icon="ERROR")
 
 
 def _verdicts(layout: UILayout, context: Context, score_owner: Object) -> None:
@@ -239,4 +248,4 @@ def _verdicts(layout: UILayout, context: Context, score_owner: Object) -> None:
         _button(layout, context, "shapewright.fix", properties.CheckOptions, "MODIFIER")
 
 
-CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Notes, device_panel.Device)
+CLASSES = (Main, Options, Parts, Scores, CheckOptions, Variations, Use, Model, device_panel.Device)

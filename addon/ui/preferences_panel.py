@@ -1,8 +1,11 @@
 """The extension's page in Blender's preferences."""
 
+import zlib
+
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
+from .. import packs, settings
 from ..preferences import PACKAGE
 from .device_panel import draw_in_preferences
 
@@ -17,9 +20,19 @@ class Preferences(bpy.types.AddonPreferences):
         description="A Python with Shapewright's libraries, such as a checkout's .venv. Empty uses Set Up",
         subtype="FILE_PATH",
     )
-    pack: StringProperty(
+    bundled_pack: EnumProperty(
         name="Model Pack",
-        description="A folder written by 'shapewright train'. Leave empty for the bundled weights",
+        description="Which of the bundled model packs makes new shapes",
+        # Blender stores the number, which must not change when another pack is added.
+        items=[
+            (name, name.replace("_", " ").title(), packs.index(name).terms, zlib.crc32(name.encode()) >> 1)
+            for name in packs.BUNDLED
+        ],
+        default=settings.DEFAULT_PACK,
+    )
+    pack: StringProperty(
+        name="Own Pack",
+        description="A folder written by 'shapewright train', to use in place of the bundled pack",
         subtype="DIR_PATH",
     )
     encoder: StringProperty(
@@ -39,7 +52,8 @@ class Preferences(bpy.types.AddonPreferences):
 
     def draw(self, context: bpy.types.Context) -> None:
         """Draw a row for each preference, and then Set Up."""
-
-        for name in ("python", "pack", "encoder", "device"):
-            self.layout.prop(self, name)
+        for name in ("python", "bundled_pack", "pack", "encoder", "device"):
+            row = self.layout.row()
+            row.active = name != "bundled_pack" or not self.pack
+            row.prop(self, name)
         draw_in_preferences(self.layout, context)

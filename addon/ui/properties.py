@@ -15,11 +15,33 @@ from bpy.props import (
     StringProperty,
 )
 
-from .. import preferences
-from ..jobs import actions
+from .. import packs, preferences
+from ..settings import DEFAULTS, NUMBERS
 
 _MATERIALS = tomllib.loads((preferences.ROOT / "backend/materials/library.toml").read_text("utf-8"))
 _PROMPT_TIP = "Describe the shape, its materials and its colours"
+
+
+def seed_property(description: str) -> Any:
+    """Return the definition of a Seed property."""
+    return IntProperty(name="Seed", description=description, **NUMBERS["seed"])
+
+
+def vary_strength_property() -> Any:
+    """Return the definition of Vary's Strength property."""
+    description = "From a near copy to anything"
+    return FloatProperty(
+        name="Strength", description=description, subtype="FACTOR", **NUMBERS["vary_strength"]
+    )
+
+
+def _material_items() -> list[tuple[str, str, str, int]]:
+    """A .blend stores an item's number, so that is its position in the whole library."""
+    return [
+        (name, "PLA" if name == "pla" else name.title(), "", position)
+        for position, (name, material) in enumerate(_MATERIALS.items())
+        if not material.get("soft")
+    ]
 
 
 class GenerateOptions:
@@ -33,23 +55,20 @@ class GenerateOptions:
             ("parts", "Parts", "Named parts that can be resampled"),
             ("surface", "Surface", "One closed, free-form mesh"),
         ],
+        default=DEFAULTS["generator"],
     )
-    seed: IntProperty(
-        name="Seed", description="The same seed gives the same shape. It advances after each use", min=0
-    )
+    seed: seed_property("The same seed gives the same shape. It advances after each use")
     count: IntProperty(
         name="Count",
         description="How many shapes, from consecutive seeds",
-        default=1,
-        min=1,
-        max=actions.MAX_SHAPES,
         soft_max=36,
+        **NUMBERS["count"],
     )
     size: FloatVectorProperty(
         name="Size",
         description="Exact width, depth and height in metres. The model chooses any that is zero",
         min=0,
-        max=10,
+        max=NUMBERS["size"]["max"],
         precision=3,
         subtype="XYZ",
     )
@@ -60,19 +79,21 @@ class GenerateOptions:
             ("shaped", "Shaped", "Learned shapes: tapered, turned, curved, padded"),
             ("boxes", "Boxes", "A plain box for each part"),
         ],
+        default=DEFAULTS["look"],
     )
     detail: FloatProperty(
-        name="Detail", description="How finely the parts' curves are meshed", default=1, min=0.25, max=4
+        name="Detail", description="How finely the parts' curves are meshed", **NUMBERS["detail"]
     )
     faces: IntProperty(
-        name="Faces", description="The most triangles in a shape. Zero is no limit", default=20_000, min=0
+        name="Faces",
+        description="The most triangles in a shape. Zero is no limit",
+        default=DEFAULTS["faces"],
+        min=0,
     )
     cells: IntProperty(
         name="Resolution",
         description="How finely a surface is meshed, in cells along each side",
-        default=128,
-        min=32,
-        max=256,
+        **NUMBERS["cells"],
     )
     prior: EnumProperty(
         name="Prior",
@@ -81,15 +102,14 @@ class GenerateOptions:
             ("regularized", "Regularized", "Taught by the data and by the checker"),
             ("base", "Base", "Taught by the data alone, for comparison"),
         ],
+        default=DEFAULTS["prior"],
     )
     prompt: StringProperty(name="Prompt", description=_PROMPT_TIP, options={"SKIP_SAVE"})
     prompt_strength: FloatProperty(
         name="Prompt Strength",
         description="How closely to follow the prompt or picture",
-        default=1,
-        min=0,
-        max=4,
         soft_max=2,
+        **NUMBERS["prompt_strength"],
     )
     raw: BoolProperty(name="Raw", description="Take the model's first sample, even if it is broken")
 
@@ -100,17 +120,13 @@ class ResampleOptions:
     strength: FloatProperty(
         name="Strength",
         description="From a slight variation to anything",
-        default=1,
-        min=0,
-        max=1,
         subtype="FACTOR",
+        **NUMBERS["resample_strength"],
     )
     variants: IntProperty(
         name="Variants",
         description="How many versions to flip through",
-        default=1,
-        min=1,
-        max=actions.MAX_VARIANTS,
+        **NUMBERS["variants"],
     )
     shape_only: BoolProperty(
         name="Shape Only", description="Keep the parts and their boxes, and give them new shapes"
@@ -126,10 +142,8 @@ class BlendOptions:
     share: FloatProperty(
         name="Share",
         description="How much of the active shape to take",
-        default=0.5,
-        min=0,
-        max=1,
         subtype="FACTOR",
+        **NUMBERS["share"],
     )
 
 
@@ -139,16 +153,15 @@ class CheckOptions:
     material: EnumProperty(
         name="Material",
         description="What the shape is made of, all through",
-        items=[(name, "PLA" if name == "pla" else name.title(), "") for name in _MATERIALS],
+        items=_material_items(),
+        default=DEFAULTS["material"],
     )
     load: FloatProperty(
         name="Load (kg)",
         description="The weight on the seat or the top",
-        default=100,
-        min=0,
-        max=100_000,
         precision=0,
         step=500,
+        **NUMBERS["load"],
     )
     accurate: BoolProperty(
         name="Accurate", description="Solve for the worst loads on a finer grid. About five times slower"
@@ -162,16 +175,13 @@ def values(source: Any, options: type) -> dict[str, Any]:
 
 def category_items(generator: str) -> list[tuple[str, str, str]]:
     """The menu of the chosen pack's categories, then `auto`."""
-    by_generator = preferences.pack_index()["categories"]
-    return _menu(
-        *by_generator.get(generator) or [name for key in sorted(by_generator) for name in by_generator[key]]
-    )
+    return _menu(*packs.index().made_by(generator))
 
 
 @cache
 def _menu(*names: str) -> list[tuple[str, str, str]]:
     """Cached, because Blender keeps no reference to the strings of a dynamic menu."""
-    items = [(name, name.replace("_", " ").title(), "") for name in dict.fromkeys(names)]
+    items = [(name, name.replace("_", " ").title(), "") for name in names]
     return [*items, ("auto", "From the Prompt", "The prompt or the picture chooses the category")]
 
 
@@ -209,19 +219,12 @@ class Settings(GenerateOptions, ResampleOptions, BlendOptions, CheckOptions, bpy
     prompt: StringProperty(name="Prompt", description=_PROMPT_TIP, update=_follow_prompt)
     picture: PointerProperty(
         name="Picture",
-        description="A picture of the furniture to make",
+        description="A picture of what to make",
         type=bpy.types.Image,
         update=_follow_prompt,
     )
     part_prompt: StringProperty(name="Part Prompt", description="Describe the new part, such as: pedestal")
-    variation: FloatProperty(
-        name="Strength",
-        description="From a near copy to anything",
-        default=0.5,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-    )
+    variation: vary_strength_property()
     show_overlay: BoolProperty(
         name="Overlay",
         description="Show the last check's stress, centre of mass and support polygon",

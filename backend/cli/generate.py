@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ..requests import Generate, Resample
+from ..pack import BUNDLED, bundled_names
+from ..requests import DEFAULTS, Generate, Resample
 from .check import verdict
 from .options import (
     Cells,
@@ -22,8 +23,10 @@ from .options import (
     PromptStrength,
     Raw,
     Seed,
+    ShapePack,
     Unit,
     Up,
+    span,
 )
 
 if TYPE_CHECKING:
@@ -40,15 +43,20 @@ def generate(
     generator: Annotated[str, Option(help="parts or surface; auto prefers parts.")] = Generate.generator,
     count: Count = 1,
     seed: Seed = 0,
-    size: Annotated[tuple[float, float, float] | None, Option(metavar="W D H", help="In metres.")] = None,
+    size: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="W D H", help=f"In metres, {span('size')}. The model chooses any that is 0."),
+    ] = None,
     look: Annotated[str, Option(help="For parts: shaped or boxes.")] = Generate.look,
-    detail: Annotated[float, Option(help="For parts: how finely curves are meshed.")] = Generate.detail,
+    detail: Annotated[
+        float, Option(help=f"For parts: how finely curves are meshed, {span('detail')}.")
+    ] = Generate.detail,
     faces: Faces = Generate.faces,
     cells: Cells = Generate.cells,
     prior: Annotated[str, Option(help="regularized, or base for comparison.")] = Generate.prior,
     prompt: Prompt = "",
     image: Annotated[str | None, Option(help="A picture of it. Needs the encoder.")] = None,
-    prompt_strength: PromptStrength = 1.0,
+    prompt_strength: PromptStrength = Generate.prompt_strength,
     encoder: EncoderFolder = None,
     raw: Raw = False,
     points: Points = 0,
@@ -84,25 +92,28 @@ def resample(
     part: Annotated[list[str] | None, Option(help="A path such as chair/back. May be repeated.")] = None,
     lock: Annotated[list[str] | None, Option(help="A path to keep. Alone, all else is resampled.")] = None,
     below_depth: Annotated[int | None, Option(help="Resample everything below this depth.")] = None,
-    strength: Annotated[float, Option(help="From 0, a slight variation, to 1, anything.")] = 1.0,
+    strength: Annotated[
+        float, Option(help="From 0, a slight variation, to 1, anything.")
+    ] = Resample.strength,
     shape_only: Annotated[
         bool, Option("--shape-only", help="Keep the boxes, and reshape the leaves.")
     ] = False,
     prompt: Prompt = "",
-    prompt_strength: PromptStrength = 1.0,
+    prompt_strength: PromptStrength = Generate.prompt_strength,
     encoder: EncoderFolder = None,
     count: Count = 1,
     seed: Seed = 0,
     raw: Raw = False,
     points: Points = 0,
     device: Device = "auto",
-    pack: PackFolder = None,
+    pack: ShapePack = None,
 ) -> None:
     """Draw some parts of a shape again, and keep the rest."""
     from ..engine import Engine
     from ..files import shape_json
 
-    original, engine = shape_json.read(shape), Engine(pack, device, encoder)
+    original = shape_json.read(shape)
+    engine = Engine(pack or _bundled_maker(original), device, encoder)
     paths = part or ([original.root.name] if lock and below_depth is None else [])
     asked = (strength, lock or [], below_depth, shape_only, raw, prompt, prompt_strength)
     results = engine.resample_many(
@@ -118,23 +129,28 @@ def blend(
     first: Path,
     second: Path,
     out: Out,
-    share: Annotated[float, Option(help="0 is like the first shape, and 1 like the second.")] = 0.5,
+    share: Annotated[float, Option(help="0 is like the first shape, and 1 like the second.")] = DEFAULTS[
+        "share"
+    ],
     seed: Seed = 0,
     device: Device = "auto",
-    pack: PackFolder = None,
+    pack: ShapePack = None,
 ) -> None:
     """Make a shape between two shapes of one category, given as JSON files."""
     from ..engine import Engine
     from ..files.shape_json import read
 
-    shape = Engine(pack, device).blend(read(first), read(second), share, seed)
+    sources = read(first), read(second)
+    shape = Engine(pack or _bundled_maker(*sources), device).blend(*sources, share, seed)
     _write([(shape, out / f"{first.stem}_{second.stem}_{round(100 * share):03}_{seed:04}")], 0)
 
 
 def vary(
     source: Annotated[Path, Argument(help="A shape's JSON file, or a mesh file that faces the front.")],
     out: Out,
-    strength: Annotated[float, Option(help="From 0, a near copy, to 1, anything.")] = 0.5,
+    strength: Annotated[float, Option(help="From 0, a near copy, to 1, anything.")] = DEFAULTS[
+        "vary_strength"
+    ],
     category: Annotated[str, Option(help="By default, what the source looks like.")] = "auto",
     count: Count = 1,
     seed: Seed = 0,
@@ -169,15 +185,21 @@ def fix(
     lock: Annotated[list[str] | None, Option(help="A path to keep. May be repeated.")] = None,
     seed: Seed = 0,
     device: Device = "auto",
-    pack: PackFolder = None,
+    pack: ShapePack = None,
 ) -> None:
     """Resample a shape's weakest or loose part until it scores better."""
     from ..engine import Engine
     from ..files.shape_json import read
 
-    _write(
-        [(Engine(pack, device).fix(read(shape), seed, lock or []), out / f"{shape.stem}_fixed_{seed:04}")], 0
-    )
+    original = read(shape)
+    fixed = Engine(pack or _bundled_maker(original), device).fix(original, seed, lock or [])
+    _write([(fixed, out / f"{shape.stem}_fixed_{seed:04}")], 0)
+
+
+def _bundled_maker(*shapes: "Shape") -> Path | None:
+    """Return the folder of the first bundled pack that made one of these shapes, if any did."""
+    names = (shape.provenance.get("pack", "") for shape in shapes)
+    return next((BUNDLED / name for name in names if name in bundled_names()), None)
 
 
 def _write(shapes: Iterable[tuple["Shape", Path]], points: int, ending: str = "") -> None:

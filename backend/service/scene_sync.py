@@ -38,7 +38,7 @@ def from_objects(labels: Sequence[str], meshes: Sequence[Mesh]) -> Shape:
     """Return the user's own meshes as the parts of one shape, moved to the floor under the origin."""
     whole, shift = Box.around(np.concatenate([mesh.vertices for mesh in meshes])), np.eye(4)
     shift[:3, 3] = -np.append(whole.centre[:2], whole.low[2])
-    root = Part("furniture", Box(whole.centre + shift[:3, 3], whole.size))
+    root = Part("object", Box(whole.centre + shift[:3, 3], whole.size))
     for label, mesh in zip(labels, meshes, strict=True):
         placed = _welded(mesh).transformed(shift)
         root.children.append(Part(label, Box.around(placed.vertices), mesh=placed))

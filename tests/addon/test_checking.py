@@ -102,3 +102,14 @@ def test_the_users_table_is_varied(api, bpy):
     new = bpy.context.object
     assert new["shapewright_category"] == "table" and new.data.uv_layers
     assert new.dimensions[:] == pytest.approx([1.2, 0.8, 0.74], abs=1e-4)
+
+
+def test_the_verdicts_name_a_floor_and_a_tilt(api, bpy):
+    collection = add_table(bpy)
+    for obj in collection.objects:
+        obj.rotation_euler.y = np.radians(1)
+    assert "First settles by 1.0°" in words(api.check(collection)[0])
+    for obj in collection.objects:
+        obj.rotation_euler.y = 0
+    bpy.ops.mesh.primitive_plane_add(size=6)
+    assert "Floor not counted: Plane" in words(api.check([*collection.objects, bpy.context.object])[0])

@@ -1,10 +1,15 @@
+import importlib
 import json
+import shutil
+from dataclasses import replace
 
 import pytest
 from helpers import command
 
 from backend.files.shape_json import read
 from backend.files.writing import write
+from backend.errors import ShapewrightError
+from backend.pack import RESEARCH
 from backend.shape import differs
 
 
@@ -63,3 +68,19 @@ def test_refusals_name_the_cause_and_write_nothing(folder, tmp_path):
 
 def test_doctor_tries_both_generators():
     assert command("doctor").stdout.count("one piece, stands") == 2
+
+
+def test_a_shape_is_resampled_by_the_bundled_pack_that_made_it(chair, tmp_path, monkeypatch):
+    commands, studio = importlib.import_module("backend.cli.generate"), tmp_path / "weights/studio"
+    shutil.copytree(RESEARCH, studio)
+    index = json.loads((studio / "pack.json").read_bytes())
+    del index["categories"]["chair"]
+    (studio / "pack.json").write_text(json.dumps(index))
+    monkeypatch.setattr(commands, "BUNDLED", studio.parent)
+    monkeypatch.setattr(commands, "bundled_names", lambda: ["studio"])
+    made_there = replace(chair, provenance=chair.provenance | {"pack": "studio"})
+    source = write(made_there, tmp_path / "chair").with_suffix(".json")
+    with pytest.raises(ShapewrightError, match="no category 'chair'"):
+        commands.resample(source, tmp_path, ["chair/back"])
+    commands.resample(source, tmp_path, ["chair/back"], pack=RESEARCH)
+    assert (tmp_path / "chair_back_0000.json").exists()
