@@ -67,7 +67,7 @@ def mesh_from_json(record: MeshRecord) -> Mesh:
 
 
 def to_json(shape: Shape) -> ShapeRecord:
-    """The format is described in docs/files.md."""
+    """The format is described in docs/reference/files.md."""
     meshes: dict[Mesh, int] = {}
     parts, paths = [], {part: path for path, part in shape.root.paths().items()}
     for part, path in paths.items():

@@ -1,7 +1,7 @@
 """Floors on what the networks make before any redraw, since redraws would hide much worse weights.
 
 Each test uses consecutive seeds from 0. Another processor's rounding can turn a few seeds into other
-shapes, so each floor is well under the measured value, which docs/measurements.md gives.
+shapes, so each floor is well under the measured value, which docs/reference/measurements.md gives.
 """
 
 import numpy as np

@@ -68,7 +68,7 @@ def copies(
 def compare(
     samples: Sequence[PointCloud], test: Sequence[PointCloud], train: Sequence[PointCloud]
 ) -> dict[str, float]:
-    """Return the figures that docs/measurements.md defines, over groups of as many samples as test shapes.
+    """Return the figures of docs/reference/measurements.md, over groups of as many samples as test shapes.
 
     They need two samples, two test shapes and a training shape. With fewer, `compared` is 0 and stands alone.
     """

@@ -1,4 +1,4 @@
-"""A user's folder of shapes: which files hold what, in each of the layouts that docs/own-data.md lists."""
+"""A user's folder of shapes: which files hold what, in each layout that docs/how-to/train.md lists."""
 
 import json
 import logging

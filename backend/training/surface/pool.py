@@ -96,7 +96,7 @@ def _check(coefficients: np.ndarray, size: np.ndarray, with_physical: bool) -> t
 
 @dataclass
 class PoolBuilder:
-    """Puts samples through the checker. docs/models.md says why it also mends and cuts."""
+    """Puts samples through the checker. docs/reference/how-it-works.md says why it also mends and cuts."""
 
     generator: SurfaceGenerator
     attributes: AttributeSet
