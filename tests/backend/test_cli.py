@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from helpers import command
 
+from backend.errors import ShapewrightError
 from backend.files.shape_json import read
 from backend.files.writing import write
-from backend.errors import ShapewrightError
 from backend.pack import RESEARCH
 from backend.shape import differs
 
