@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import ShapewrightError, require_among, require_within
+from .materials.palettes import PALETTES
 from .records import Provenance
 
 _SETTINGS = tomllib.loads(Path(__file__).with_name("settings.toml").read_text("utf-8"))
@@ -68,11 +69,14 @@ class Generate:
     """A picture's path."""
     prompt_strength: float = DEFAULTS["prompt_strength"]
     """At 0, the prompt chooses only the category and the materials."""
+    palette: str = DEFAULTS["palette"]
+    """The name of a set of materials. With `auto`, the seed chooses it."""
 
     def __post_init__(self) -> None:
         _require_prompt(self.prompt, self.prompt_strength)
         require_within("number of cells", self.cells, LIMITS["cells"])
         require_among("generator", self.generator, GENERATORS)
+        require_among("palette", self.palette, ["auto", *PALETTES])
         require_among("look", self.look, LOOKS)
         require_within("seed", self.seed, LIMITS["seed"])
         require_within("detail", self.detail, DETAILS)
@@ -88,12 +92,9 @@ class Generate:
     @property
     def provenance(self) -> Provenance:
         """What a shape records of the request, whichever generator makes it."""
-        return {
-            "prior": self.prior,
-            "raw": self.raw,
-            "size": None if self.size is None else list(self.size),
-            "faces": self.faces,
-        }
+        size = None if self.size is None else list(self.size)
+        recorded = Provenance(prior=self.prior, raw=self.raw, size=size, faces=self.faces)
+        return recorded if self.palette == "auto" else recorded | {"palette": self.palette}
 
 
 @dataclass(frozen=True)

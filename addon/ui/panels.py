@@ -44,6 +44,7 @@ class Main(InSidebar, bpy.types.Panel):
         if ready:
             layout.row().prop(chosen, "generator", expand=True)
             layout.prop(chosen, "category", text="")
+            layout.prop(chosen, "palette", text="", icon="MATERIAL")
             layout.prop(chosen, "prompt", text="", icon="TEXT", placeholder="Describe it")
             layout.template_ID(chosen, "picture", open="image.open", text="Picture")
             row = layout.row(align=True)

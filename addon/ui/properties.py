@@ -19,6 +19,7 @@ from .. import packs, preferences
 from ..settings import DEFAULTS, NUMBERS
 
 _MATERIALS = tomllib.loads((preferences.ROOT / "backend/materials/library.toml").read_text("utf-8"))
+_PALETTES = tomllib.loads((preferences.ROOT / "backend/materials/palettes.toml").read_text("utf-8"))
 _PROMPT_TIP = "Describe the shape, its materials and its colours"
 
 
@@ -38,7 +39,7 @@ def vary_strength_property() -> Any:
 def _material_items() -> list[tuple[str, str, str, int]]:
     """A .blend stores an item's number, so that is its position in the whole library."""
     return [
-        (name, "PLA" if name == "pla" else name.title(), "", position)
+        (name, "PLA" if name == "pla" else name.replace("_", " ").title(), "", position)
         for position, (name, material) in enumerate(_MATERIALS.items())
         if not material.get("soft")
     ]
@@ -103,6 +104,15 @@ class GenerateOptions:
             ("base", "Base", "Taught by the data alone, for comparison"),
         ],
         default=DEFAULTS["prior"],
+    )
+    palette: EnumProperty(
+        name="Palette",
+        description="The materials that the parts wear",
+        items=[
+            ("auto", "Any Palette", "The seed chooses the materials"),
+            *((name, name.replace("_", " ").title(), "") for name in _PALETTES),
+        ],
+        default=DEFAULTS["palette"],
     )
     prompt: StringProperty(name="Prompt", description=_PROMPT_TIP, options={"SKIP_SAVE"})
     prompt_strength: FloatProperty(

@@ -54,6 +54,9 @@ def generate(
     faces: Faces = Generate.faces,
     cells: Cells = Generate.cells,
     prior: Annotated[str, Option(help="regularized, or base for comparison.")] = Generate.prior,
+    palette: Annotated[
+        str, Option(help="A set of materials, such as nordic_oak. With auto, the seed chooses.")
+    ] = Generate.palette,
     prompt: Prompt = "",
     image: Annotated[str | None, Option(help="A picture of it. Needs the encoder.")] = None,
     prompt_strength: PromptStrength = Generate.prompt_strength,
@@ -78,6 +81,7 @@ def generate(
         prompt,
         image,
         prompt_strength,
+        palette,
     )
     from ..engine import Engine
 

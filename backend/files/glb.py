@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 
 from ..geometry.mesh import QUAD_CORNERS, Mesh
 from ..materials.library import TEXTURES, PartMaterial
+from ..requests import SHARP_DEGREES
 from ..runtime.threads import one_blas_thread
 from ..shape import Shape
 from .meshes.mesh_file import Y_UP_TO_Z_UP
 
-_SHARP_DEGREES = 40
 _MAPS = ("colour", "roughness", "normal")
 _TRANSMISSION = "KHR_materials_transmission"
 Document = dict[str, Any]
@@ -138,7 +138,7 @@ def _corner_normals(mesh: Mesh) -> np.ndarray:
     at_vertex = csr_array((np.ones(len(face)), (np.arange(len(face)), mesh.faces.ravel())))
     mine, other = (at_vertex @ at_vertex.T).nonzero()
     smooth = np.einsum("ij,ij->i", normals[face[mine]], normals[face[other]]) > np.cos(
-        np.radians(_SHARP_DEGREES)
+        np.radians(SHARP_DEGREES)
     )
     if mesh.flat is not None:
         smooth &= (mine == other) | ~(mesh.flat[face[mine]] | mesh.flat[face[other]])

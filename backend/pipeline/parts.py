@@ -36,7 +36,7 @@ class PartPipeline:
         category, random = request.category, seeded_generator(request.seed, request.category)
         condition = prompt.condition(category, request.prompt_strength) if prompt else None
         provenance = self.scorer.provenance(request.provenance, prompt) | {"detail": request.detail}
-        provenance["palette"] = palette_for(request.seed, self.pack.category(category).palettes)
+        provenance.setdefault("palette", palette_for(request.seed, self.pack.category(category).palettes))
 
         def attempt(number: int) -> Shape:
             root, style = self.generator.generate(

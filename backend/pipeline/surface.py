@@ -90,9 +90,8 @@ class SurfacePipeline:
     ) -> Shape:
         prompt_cond = prompt.condition(request.category, request.prompt_strength) if prompt else None
         asked = self.scorer.provenance(request.provenance, prompt, *sources) | {"cells": request.cells}
-        asked["palette"] = (
-            sources[0].provenance.get("palette", CLASSIC) if sources else palette_for(request.seed)
-        )
+        inherited = sources[0].provenance.get("palette", CLASSIC) if sources else None
+        asked.setdefault("palette", inherited or palette_for(request.seed))
         if len(sources) == 1:
             asked["finishes"] = asked.get("finishes") or sources[0].provenance.get("finishes", [])
 

@@ -43,6 +43,7 @@ class GenerateOptions(TypedDict, total=False):
     faces: int
     cells: int
     prior: str
+    palette: str
     prompt: str
     image: str | None
     prompt_strength: float

@@ -47,3 +47,12 @@ def test_blenders_fbx_keeps_the_grain(api, bpy, tmp_path):
         node.inputs["Scale"].default_value[:2] for node in oak.node_tree.nodes if node.type == "MAPPING"
     ]
     assert scales and all(scale == pytest.approx((1 / 0.6, 1 / 1.4)) for scale in scales)
+
+
+def test_one_palette_dresses_shapes_of_any_seed_and_category(api, bpy):
+    api.generate("chair", count=3, palette="danish_teak")
+    bpy.ops.shapewright.generate(category="table", seed=8, palette="danish_teak")
+    worn = {each.name.partition("(")[2].split()[0].rstrip(")") for each in bpy.data.materials}
+    assert "teak" in worn and worn <= {"teak", "weave", "powder"}
+    with pytest.raises(api.ShapewrightError, match="no palette 'tek'"):
+        api.generate("chair", palette="tek")
