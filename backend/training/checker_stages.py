@@ -13,8 +13,8 @@ from ..parts.model.prior import CodePrior
 from ..parts.model.vae import TreeVAE
 from ..prompts.head import PromptHead
 from ..runtime import distributed
-from ..surface.denoiser import Denoiser
 from ..surface.generator import SurfaceGenerator
+from ..surface.denoiser import Denoiser
 from .checker.estimator_task import EstimatorTask
 from .checker.prepare import prepare_analyses, prepare_clouds
 from .checker.tasks import StressTask, SurfelTask
@@ -77,19 +77,19 @@ def _surface_fine_tune(run: RunContext, stage: Stage) -> Task:
     def refill() -> None:
         network = task.network
         stands = [run.vocabulary.category(name).stands for name in network.config.categories]
-        generator = surface_pool.PoolBuilder(
+        builder = surface_pool.PoolBuilder(
             SurfaceGenerator(run.autoencoder, network),
             run.attributes,
             Estimators.load(run.pack, run.device, "surface"),
             stage.pool,
             ~torch.tensor(stands, device=run.device),
         )
-        for halves, pool in generator.pool(task.data, stage.examples // distributed.count()).items():
+        for halves, pool in builder.pool(task.data, stage.examples // distributed.count()).items():
             task.pool[halves] = Pool.join([task.pool[halves], pool]) if halves in task.pool else pool
         if not task.pool:
             raise ShapewrightError("No sample passed the checker. Train the denoiser for longer first.")
-        spread = float(network.standardize(next(iter(task.pool.values())).latents).std())
-        network.config.weighting["sigma_reg"] = round(spread, 3)
+        pool_std = float(network.standardize(next(iter(task.pool.values())).latents).std())
+        network.config.weighting["sigma_reg"] = round(pool_std, 3)
 
     task.variant = stage.variant
     return Regularized(task, refill, stage.pool.rounds) if stage.examples else task
@@ -111,7 +111,7 @@ def _part_fine_tune(run: RunContext, stage: Stage) -> Task:
     return Regularized(task, refill, 1) if stage.examples else task
 
 
-def _prompt_reader(run: RunContext, stage: Stage) -> Task:
+def _prompt_head(run: RunContext, stage: Stage) -> Task:
     words = run.work.table(
         "words",
         lambda: prepare_words(run.work.data, run.work.trees, run.attributes, run.device, stage.examples),
@@ -125,7 +125,7 @@ def _prompt_reader(run: RunContext, stage: Stage) -> Task:
 
 
 def task_for(name: str, run: RunContext) -> Task:
-    """A stage that is not named here is a fine-tune."""
+    """Return the task of the named stage. Any stage that is not in `_TASKS` is a fine-tune."""
     return _TASKS.get(name, _part_fine_tune if name.startswith("part") else _surface_fine_tune)(
         run, run.recipe[name]
     )
@@ -136,5 +136,5 @@ _TASKS: dict[str, Callable[[RunContext, Stage], Task]] = {
     "part_estimators": _part_estimators,
     "checker_stress": _checker_stress,
     "checker_surfels": _checker_surfels,
-    "prompt_reader": _prompt_reader,
+    "prompt_reader": _prompt_head,
 }

@@ -23,7 +23,7 @@ from .workspace import Workspace
 
 @dataclass
 class RunContext:
-    """What the stages of a run work with. The pack holds the networks of the stages before."""
+    """The data, device and output pack of a run. The pack holds the networks of the earlier stages."""
 
     recipe: Recipe
     work: Workspace
@@ -40,12 +40,12 @@ class RunContext:
 
     @cached_property
     def bank(self) -> SolidBank:
-        """The solids, on the device."""
+        """The training solids, on the device."""
         return SolidBank(self.work.solids, self.device)
 
     @cached_property
     def tree_attribute_vectors(self) -> torch.Tensor:
-        """For each cached tree."""
+        """The attribute vector of each cached tree."""
         return torch.from_numpy(
             self.work.table("tree_attributes", lambda: prepare_attributes(self.work.trees, self.attributes))[
                 "attribute_vector"
@@ -54,24 +54,27 @@ class RunContext:
 
     @cached_property
     def autoencoder(self) -> Autoencoder:
-        """The surface generator's."""
+        """The surface autoencoder, as the pack has it."""
         return Autoencoder.load(self.pack, self.device)
 
     @cached_property
     def latents(self) -> tuple[ExamplesByHalves, ExamplesByHalves]:
         """The denoiser's training and test data."""
-        wanted = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
-        copies = max(round(wanted / int((~self.bank.test).sum())), 1)
+        examples = (RECIPES["cpu"] | self.recipe)["surface_denoiser"].examples
+        copies = max(round(examples / int((~self.bank.test).sum())), 1)
         return encode_solids(self.autoencoder, self.bank, self.attributes, copies, False), encode_solids(
             self.autoencoder, self.bank, self.attributes, 2, True
         )
 
     def new(self, kind: type[N], stage: Stage, **config: Any) -> N:
-        """A network to train, on the device."""
+        """Return a network to train, on the device, initialized from the `start` pack if there is one."""
         return new_network(kind, self.start, **config | stage.config).to(self.device)
 
     def pretrained(self, kind: type[Prior], stage: Stage) -> Prior:
-        """A denoiser as it was before any fine-tuning, which is kept since the control replaces it."""
+        """Return a denoiser as it was before any fine-tuning, ready to train.
+
+        A copy is kept in the work folder, because the control stage replaces the pack's.
+        """
         if not kind.path(self.work.folder, "pretrained").exists():
             kind.load(self.pack).save(self.work.folder, "pretrained")
         network = kind.load(self.work.folder, self.device, "pretrained")

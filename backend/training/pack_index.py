@@ -19,13 +19,15 @@ class IndexWriter:
 
     def __init__(self, folder: Path, work: Workspace, start: Path | None) -> None:
         self._folder, self._work = folder, work
-        started = [Pack.open(start).index] if start else []
-        so_far = [Pack.open(folder).index] if (folder / "pack.json").exists() else []
-        self.vocabulary: Vocabulary = work.vocabulary(Pack.open(RESEARCH).index, *started, *so_far)
+        start_indexes = [Pack.open(start).index] if start else []
+        existing = [Pack.open(folder).index] if (folder / "pack.json").exists() else []
+        self.vocabulary: Vocabulary = work.vocabulary(Pack.open(RESEARCH).index, *start_indexes, *existing)
         """What is known of every category, label, attribute and material that the run may meet."""
-        terms = dict.fromkeys([work.source["terms"], *(index.terms for index in started)])
-        commercial_use = work.description.commercial_use and all(each.commercial_use for each in started)
-        self._index = next(iter(so_far), None) or PackIndex(
+        terms = dict.fromkeys([work.source["terms"], *(index.terms for index in start_indexes)])
+        commercial_use = work.description.commercial_use and all(
+            each.commercial_use for each in start_indexes
+        )
+        self._index = next(iter(existing), None) or PackIndex(
             format=FORMAT,
             terms=" It was started from a pack with these terms: ".join(terms),
             commercial_use=commercial_use,

@@ -19,9 +19,10 @@ from .workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_DEPENDENT = {"surface_autoencoder": "surface_denoiser", "part_trees": "part_prior"}
+_DOWNSTREAM = {"surface_autoencoder": "surface_denoiser", "part_trees": "part_prior"}
+"""For each autoencoder's stage, the stage that is trained on its latents."""
 _GENERATORS = {"surface": "surface", "part": "parts"}
-"""By the first word of a stage's name."""
+"""The generator that a stage trains, by the first word of the stage's name."""
 
 
 def train(
@@ -34,13 +35,17 @@ def train(
     fuse: bool = False,
     start: Path | None = None,
 ) -> None:
-    """Train these stages, or all, into a pack. `minutes` is shared among them as the recipe's are."""
+    """Train the named stages of a recipe, or all of them, into a pack.
+
+    `minutes` is divided among the stages in the recipe's proportions. `fuse` turns on `torch.compile`, and
+    `start` is a pack to take initial weights from.
+    """
     require_among("recipe", recipe, list(RECIPES))
     for name in sorted(stages):
         require_among("stage", name, list(RECIPES[recipe]))
-    unable = {word for word, generator in _GENERATORS.items() if generator not in work.generators}
-    wanted = stages or [name for name in RECIPES[recipe] if name.partition("_")[0] not in unable]
-    chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in wanted}
+    unavailable = {word for word, generator in _GENERATORS.items() if generator not in work.generators}
+    names = stages or [name for name in RECIPES[recipe] if name.partition("_")[0] not in unavailable]
+    chosen = {name: stage for name, stage in RECIPES[recipe].items() if name in names}
     if work.source["own"]:
         work.require_apart(pack)
     start = Pack.open(start).folder if start or recipe == "finetune" else None
@@ -53,10 +58,10 @@ def train(
     torch.backends.cudnn.benchmark = True
     total = sum(stage.schedule.minutes for stage in chosen.values())
     with distributed.process_group(device):
-        setting = RunContext(RECIPES[recipe], work, pack, device, index.vocabulary, start)
+        context = RunContext(RECIPES[recipe], work, pack, device, index.vocabulary, start)
         for name, stage in chosen.items():
             torch.manual_seed(0)
-            task = task_for(name, setting)
+            task = task_for(name, context)
             if fuse:
                 task.compile()
             schedule = stage.schedule.scaled((minutes or total) / total)
@@ -65,15 +70,15 @@ def train(
                 task.network.save(pack, task.variant)
                 with torch.no_grad():
                     spent |= {
-                        key: round(value, 3) for key, value in task.figures().items() if math.isfinite(value)
+                        key: round(value, 3) for key, value in task.metrics().items() if math.isfinite(value)
                     }
                 log.info("%s: %s", name, spent)
-                how: dict[str, str | int | float] = {
+                details: dict[str, str | int | float] = {
                     "recipe": recipe,
                     "device": device.type,
                     "threads": torch.get_num_threads() * distributed.count(),
                 }
-                index.record(name, task.network, how | spent)
+                index.record(name, task.network, details | spent)
             distributed.barrier()
-            if name in _DEPENDENT and _DEPENDENT[name] not in chosen:
-                log.info("Train %s next: it has to learn this network's latents.", _DEPENDENT[name])
+            if name in _DOWNSTREAM and _DOWNSTREAM[name] not in chosen:
+                log.info("Train %s next: it has to learn this network's latents.", _DOWNSTREAM[name])

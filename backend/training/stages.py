@@ -54,7 +54,7 @@ def _names(run: RunContext) -> dict[str, Any]:
 
 
 def task_for(name: str, run: RunContext) -> Task:
-    """A stage of the run's recipe."""
+    """Return the task, with its network and its data, of the named stage of the run's recipe."""
     if name in _TASKS:
         return _TASKS[name](run, run.recipe[name])
     from . import checker_stages  # A training machine may lack the mesh libraries.

@@ -1,4 +1,4 @@
-"""The folder of prepared data and checkpoints."""
+"""The work folder, which holds the prepared data and the checkpoints of training."""
 
 import json
 import zlib
@@ -29,19 +29,22 @@ _CACHES = {"surface": "solids", "parts": "trees"}
 
 
 class Workspace:
-    """Once it is prepared, `data` is not needed. Of several processes, the first prepares for all."""
+    """A work folder. Data is prepared on first use, after which the source `data` is not needed.
+
+    Among several processes, the first to need a file prepares it while the others wait.
+    """
 
     def __init__(
         self, folder: Path, data: Path | None, up: str | None = None, unit: str | None = None
     ) -> None:
-        """`up` and `unit` are for the mesh files of which `categories.toml` does not say them."""
+        """`up` and `unit` apply to the mesh files for which `categories.toml` gives none."""
         SourceCategory(up=up, unit=unit)  # Refuses an unknown one.
         self.folder, self._data = folder, data
         self._frame = {key: value.lower() for key, value in (("up", up), ("unit", unit)) if value}
 
     @property
     def data(self) -> Path:
-        """The source data."""
+        """The folder of source data."""
         if self._data is None:
             raise ShapewrightError(
                 f"{self.folder} holds no prepared data. Name the source folder with --data."
@@ -71,11 +74,11 @@ class Workspace:
 
     @cached_property
     def description(self) -> Description:
-        """What the data's `pack.toml` says."""
+        """The contents of the data's `pack.toml`."""
         return msgspec.convert(self.source.get("description", {}), Description)
 
     def vocabulary(self, *known: Vocabulary) -> Vocabulary:
-        """Return these vocabularies, or else the research pack's, with what the data says added to them."""
+        """Return these vocabularies, or else the research pack's, merged with the data's own."""
         merged = reduce(Vocabulary.extended, [*(known or [Pack.open(RESEARCH).index]), self.description])
         for name in self.source["need_not_stand"]:
             merged.categories[name] = msgspec.structs.replace(
@@ -89,7 +92,7 @@ class Workspace:
 
     @cached_property
     def generators(self) -> list[str]:
-        """Those that the data can teach."""
+        """The names of the generators that the data can train."""
         if not self.source["own"]:
             return list(_CACHES)
         self._prepared(self.folder / "skipped.txt", self._prepare_own)
@@ -123,7 +126,7 @@ class Workspace:
             raise ShapewrightError(f"{folder} is inside the data's folder. Choose one outside it.")
 
     def table(self, name: str, prepare: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-        """Any other columns of data, prepared on first use."""
+        """Return a named table of arrays, which `prepare` makes if the folder does not have it yet."""
         return load_file(
             self._prepared(self._path(name), lambda path: write_atomically(path, save(prepare())))
         )
@@ -145,11 +148,11 @@ class Workspace:
         return path
 
     def _prepare_own(self, listing: Path) -> None:
-        from .prepare_user_data import own_solids, own_trees
+        from .prepare_user_data import user_solids, user_trees
         from .sources.user_folder import UserFolder
 
         data = UserFolder(self.data, **self._frame)
-        caches = {"solids": own_solids(data), "trees": own_trees(data, self.vocabulary())}
+        caches = {"solids": user_solids(data), "trees": user_trees(data, self.vocabulary())}
         if not any(caches.values()):
             first = "".join(f" {line}" for line in data.skipped[:1])
             raise ShapewrightError(f"No category in {self.data} has enough usable shapes.{first}")

@@ -22,12 +22,12 @@ class EstimatorTask(Task):
         self.tokens, self.size, self.scores = (
             torch.from_numpy(table[name]).to(network.device).float() for name in ("tokens", "size", "scores")
         )
-        # Pieces are counted exactly, so the physical score need only be known for shapes in one.
+        # Pieces are counted exactly, so the physical score is learned only for shapes in one piece.
         self.scores[self.scores[:, 0] == 0, 0] = torch.nan
         self.test = torch.arange(len(self.size), device=network.device) % _TEST_EVERY == 0
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Cross-entropy against each score that is known."""
+        """Return the cross-entropy against each score that is known."""
         rows = sample_rows(self.test == test, batch)
         tokens, known = self.tokens[rows], ~self.scores[rows].isnan()
         logits = self.network(tokens + self.noise * torch.randn_like(tokens), self.size[rows])
@@ -38,16 +38,16 @@ class EstimatorTask(Task):
             zip(("physical", "geometric"), errors.sum(dim=0) / known.sum(dim=0).clamp(min=1), strict=True)
         )
 
-    def figures(self) -> dict[str, float]:
-        """On samples that it has not seen."""
+    def metrics(self) -> dict[str, float]:
+        """Return each score's rank correlation and mean error on the held-out samples."""
         predicted = self.network(self.tokens[self.test], self.size[self.test]).sigmoid().cpu().numpy()
-        figures = {}
-        for name, guess, true in zip(
+        metrics = {}
+        for name, estimate, true in zip(
             ("physical", "geometric"), predicted.T, self.scores[self.test].cpu().numpy().T, strict=True
         ):
             known = ~np.isnan(true)
             if known.sum() < 2:
                 continue
-            figures[f"{name}_spearman"] = float(stats.spearmanr(guess[known], true[known]).statistic)
-            figures[f"{name}_mean_error"] = float(np.abs(guess - true)[known].mean())
-        return figures
+            metrics[f"{name}_spearman"] = float(stats.spearmanr(estimate[known], true[known]).statistic)
+            metrics[f"{name}_mean_error"] = float(np.abs(estimate - true)[known].mean())
+        return metrics

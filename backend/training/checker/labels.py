@@ -1,4 +1,4 @@
-"""The generators' samples that were looked at and called good or bad; see labels/README.md."""
+"""Generated samples that are model-labelled as good or bad; see labels/README.md."""
 
 import csv
 from pathlib import Path
@@ -12,7 +12,7 @@ FOLDER = Path(__file__).resolve().parents[3] / "labels"
 
 
 def load() -> tuple[SolidCache, np.ndarray]:
-    """The solids, and which are good."""
+    """Return the labelled solids, and a mask of the good ones."""
     if not FOLDER.is_dir():
         raise ShapewrightError("Training the checker needs the labels folder of a source checkout.")
     with (FOLDER / "labels.csv").open(newline="", encoding="utf-8") as file:

@@ -27,7 +27,7 @@ REAL, DAMAGED, GOOD_SAMPLE, BAD_SAMPLE = range(4)
 
 
 def prepare_analyses(solids: SolidCache, trees: TreeCache, count: int) -> Columns:
-    """The spectra and worst-case stresses of `count` shapes: solids, damaged solids and trees of boxes."""
+    """Return the spectra and worst-case stresses of `count` solids, damaged solids and box trees."""
     random = np.random.default_rng(0)
     picked = random.permutation(len(solids.solids))[: count * 4 // 5]
     chosen = random.permutation(len(trees.test))[: count // 5]
@@ -47,7 +47,7 @@ def prepare_analyses(solids: SolidCache, trees: TreeCache, count: int) -> Column
 
 
 def _analyse_solid(packed: bytes, size: np.ndarray, number: int) -> np.ndarray | None:
-    """Every other one is damaged."""
+    """Analyse a packed solid, after damaging it if `number` is odd."""
     solid = decompress(packed)
     solid = voxels.main_piece(damaged(solid, np.random.default_rng(number)) if number % 2 else solid)
     mesh = contour(solid - np.float32(0.5))
@@ -55,6 +55,7 @@ def _analyse_solid(packed: bytes, size: np.ndarray, number: int) -> np.ndarray |
 
 
 def _analyse(meshes: list[Mesh]) -> np.ndarray | None:
+    """Return the spectrum followed by the log worst-case stress, or None if the analysis fails."""
     try:
         body = physical.analysed(Body.of(meshes), physical.FAST)
         return np.append(physical.spectrum(body), np.log(physical.peak(worst_stress(body, body.probes))))
@@ -63,7 +64,7 @@ def _analyse(meshes: list[Mesh]) -> np.ndarray | None:
 
 
 def prepare_clouds(solids: SolidCache, categories: list[str]) -> Columns:
-    """Surfels of the real solids, of damaged copies, and of the labelled samples."""
+    """Return the surfels of the real solids, of damaged copies, and of the labelled samples."""
     samples, good = labels.load()
     rows = [
         (cache, index, kind)
@@ -86,7 +87,7 @@ def prepare_clouds(solids: SolidCache, categories: list[str]) -> Columns:
 
 
 def _cloud(packed: bytes, size: np.ndarray, kind: int, number: int) -> np.ndarray:
-    """With more points than the network takes, so that it sees a new choice each time."""
+    """Return more surfels than the network takes, so that each batch can sample another subset."""
     solid = decompress(packed)
     shown = damaged(solid, np.random.default_rng(number)) if kind == DAMAGED else solid
     near_damage = (

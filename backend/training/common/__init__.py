@@ -1,1 +1,1 @@
-"""The training loop, the recipes, and what else every network is trained with."""
+"""The training loop, the recipes, and other code that the training of every network shares."""

@@ -25,7 +25,7 @@ from .muon import Muon
 log = logging.getLogger(__name__)
 
 _WARM_UP_STEPS = 60
-_DECAY_SHARE = 0.7
+_DECAY_FRACTION = 0.7
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Schedule:
     weight_decay: float = 0.05
     report_seconds: float = 60
     steps: int = 0
-    """If given, exactly this many, however long they take: for runs that are compared."""
+    """If not 0, exactly this many steps are taken, however long they take, so that runs can be compared."""
 
-    def scaled(self, share: float) -> "Schedule":
-        """This share as long."""
-        return replace(self, minutes=self.minutes * share, steps=math.ceil(self.steps * share))
+    def scaled(self, factor: float) -> "Schedule":
+        """Return the schedule with its length multiplied by a factor."""
+        return replace(self, minutes=self.minutes * factor, steps=math.ceil(self.steps * factor))
 
 
 class Task(ABC):
@@ -50,17 +50,17 @@ class Task(ABC):
 
     network: Network
     variant = ""
-    """Under which the pack keeps the result."""
+    """The variant under which the trained weights are saved in the pack."""
 
     @abstractmethod
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """The terms of the loss, on a random batch from the training or the test split."""
+        """Return the named terms of the loss, on a random batch from the training or the test split."""
 
     def advance(self, progress: float) -> None:  # noqa: B027
-        """Called before each step, with the share of the run that is done."""
+        """Prepare for the next step. `progress` runs from 0 to 1."""
 
-    def figures(self) -> dict[str, float]:
-        """What the trained network scores on the test split, where its loss says too little."""
+    def metrics(self) -> dict[str, float]:
+        """Return any metrics of the trained network on the test split, besides its loss."""
         return {}
 
     def compile(self) -> None:
@@ -69,12 +69,12 @@ class Task(ABC):
 
 
 def split(held_out: Tensor, test: bool) -> Tensor:
-    """Which rows are in one split. A small data set has no test split, and is tested on itself."""
+    """Return the mask of one split's rows. Data with no held-out rows is tested on its training rows."""
     return (held_out == test) | ~held_out.any()
 
 
 def sample_rows(weights: Tensor, count: int) -> Tensor:
-    """Random indices, as likely as their weights. Unlike `multinomial`, it never waits for the device."""
+    """Sample indices in proportion to their weights. Unlike `multinomial`, it needs no device sync."""
     total = weights.double().cumsum(0)
     return torch.searchsorted(
         total, (1 - torch.rand(count, device=total.device, dtype=total.dtype)) * total[-1]
@@ -82,15 +82,15 @@ def sample_rows(weights: Tensor, count: int) -> Tensor:
 
 
 def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
-    """Train until the budget is spent, going on from `checkpoint` if it exists.
+    """Train until the budget is spent, resuming from `checkpoint` if it exists.
 
     Returns the steps and seconds spent in all runs together.
     """
     network = task.network.train()
     optimizers = _optimizers(network, schedule)
-    step, earlier = _resume(checkpoint, network, optimizers) if checkpoint.exists() else (0, 0.0)
-    seconds, first, started = earlier, step + 1, time.monotonic()
-    reported, history = earlier, defaultdict(list)
+    step, resumed_seconds = _resume(checkpoint, network, optimizers) if checkpoint.exists() else (0, 0.0)
+    seconds, first_step, started = resumed_seconds, step + 1, time.monotonic()
+    reported, history = resumed_seconds, defaultdict(list)
 
     def progress() -> float:
         return step / schedule.steps if schedule.steps else seconds / (60 * schedule.minutes)
@@ -99,14 +99,16 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
     torch.manual_seed(step + 10**7 * distributed.rank())
     while progress() < 1:
         task.advance(progress())
-        rate = min((step + 1) / _WARM_UP_STEPS, (1 - progress()) / _DECAY_SHARE, 1)
+        rate = min((step + 1) / _WARM_UP_STEPS, (1 - progress()) / _DECAY_FRACTION, 1)
         step += 1
         with mixed_precision(network.device):
             losses = task.losses(max(schedule.batch // distributed.count(), 2), test=False)
         torch.stack(list(losses.values())).sum().backward()
-        if step == first:  # Compiling is not training.
+        if step == first_step:  # Compiling is not training.
             started = time.monotonic()
-        seconds = distributed.average_gradients(network.parameters(), earlier + time.monotonic() - started)
+        seconds = distributed.average_gradients(
+            network.parameters(), resumed_seconds + time.monotonic() - started
+        )
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = rate * schedule.learning_rate
@@ -115,9 +117,9 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
         for name, value in losses.items():
             history[name].append(value.detach())
         if seconds >= reported + schedule.report_seconds or progress() >= 1:
-            figures = _figures(task, schedule.batch, history)
+            summary = _loss_summary(task, schedule.batch, history)
             if not distributed.rank():
-                log.info("%s %3.0f%%  step %d  %s", network.NAME, 100 * min(progress(), 1), step, figures)
+                log.info("%s %3.0f%%  step %d  %s", network.NAME, 100 * min(progress(), 1), step, summary)
                 _save(checkpoint, network, optimizers, step, seconds)
             reported, history = seconds, defaultdict(list)
     network.eval()
@@ -126,16 +128,16 @@ def fit(task: Task, schedule: Schedule, checkpoint: Path) -> dict[str, float]:
 
 def _optimizers(network: Network, schedule: Schedule) -> list[torch.optim.Optimizer]:
     hidden = [module.weight for module in network.modules() if isinstance(module, HiddenLinear)]
-    taken = set(hidden)
-    others = [parameter for parameter in network.parameters() if parameter not in taken]
+    for_muon = set(hidden)
+    others = [parameter for parameter in network.parameters() if parameter not in for_muon]
     return [
         Muon(hidden, schedule.weight_decay),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
 
 
-def _figures(task: Task, batch: int, history: dict[str, list[Tensor]]) -> str:
-    """Each term as `name train/test`."""
+def _loss_summary(task: Task, batch: int, history: dict[str, list[Tensor]]) -> str:
+    """Return each loss term as `name train/test`, or raise `ShapewrightError` if training diverged."""
     trained = {name: torch.stack(values).mean() for name, values in history.items()}
     if not all(value.isfinite() for value in trained.values()):
         raise ShapewrightError("Training diverged. The last checkpoint is intact; lower the learning rate.")
@@ -164,7 +166,7 @@ def _resume(path: Path, network: Network, optimizers: list[torch.optim.Optimizer
     states: list[dict[int, dict[str, Tensor]]] = [defaultdict(dict) for _ in optimizers]
     with safe_open(path, "pt") as file:
         metadata = file.metadata()
-        # The pool's spread is measured anew.
+        # `weighting` is ignored, because the pool's standard deviation is measured again.
         if json.loads(metadata["config"]) | {"weighting": 0} != asdict(network.config) | {"weighting": 0}:
             raise ShapewrightError(
                 f"{path} is from another recipe or other data. Choose a new --work folder."

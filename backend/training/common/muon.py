@@ -1,6 +1,6 @@
-"""Muon (Jordan et al. 2024), with steps as large as AdamW's.
+"""The Muon optimizer (Jordan et al. 2024), with its steps scaled to match AdamW's.
 
-torch's own always computes in bfloat16, which takes seconds a step on a CPU that lacks it.
+torch's own Muon always computes in bfloat16, which a CPU without native support has to emulate.
 """
 
 from collections.abc import Iterable
@@ -15,14 +15,14 @@ _ROUNDS, _LINEAR, _CUBIC, _QUINTIC = 5, 3.4445, -4.7750, 2.0315
 
 
 class Muon(torch.optim.Optimizer):
-    """For matrices: each moves along its Nesterov momentum, made nearly orthogonal."""
+    """Updates each matrix along its Nesterov momentum, approximately orthogonalized."""
 
     def __init__(self, matrices: Iterable[Tensor], weight_decay: float, lr: float = 1e-3) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: object = None) -> None:  # type: ignore[override]
-        """Matrices with no gradient are left alone."""
+        """Update every matrix that has a gradient."""
         (group,) = self.param_groups
         for matrix in (each for each in group["params"] if each.grad is not None):
             if matrix not in self.state:
@@ -34,7 +34,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalized(matrix: Tensor) -> Tensor:
-    """Newton-Schulz iteration, which brings the singular values near to 1."""
+    """Return the matrix with its singular values brought near to 1, by Newton-Schulz iteration."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalized(matrix.T).T
     wide = matrix / matrix.norm().clamp(min=1e-7)

@@ -11,16 +11,16 @@ from .loop import Schedule
 
 @dataclass(frozen=True)
 class PoolSelection:
-    """How a pool is chosen: the weight of each of the checker's scores, and how often it is drawn anew."""
+    """How a pool is selected: the weight of each score, and in how many rounds it is sampled."""
 
     physical: float = 0.5
     geometric: float = 0.5
     rounds: int = 1
     repairs: bool = True
-    """For surfaces: whether the pool has mended and cut shapes. Without, it is the paper's."""
+    """Whether a surface pool also has repaired and cut shapes. The paper's pool has neither."""
 
     def quality(self, physical: Any, geometric: Any) -> Any:
-        """Of numbers or of tensors."""
+        """Return the weighted sum of the two scores, which may be numbers or tensors."""
         return self.physical * physical + self.geometric * geometric
 
 
@@ -32,7 +32,7 @@ class Stage:
     config: dict[str, Any] = field(default_factory=dict)
     """Fields of the network's `Config` that differ from its defaults."""
     examples: int = 0
-    """How many are made for it: versions of the solids, shapes to analyse, or samples to check."""
+    """The number of examples to prepare: augmented solids, shapes to analyse, or samples to check."""
     variant: str = ""
     """For a fine-tune: the `--prior` that it becomes, if not the base. With no examples, it has no pool."""
     pool: PoolSelection = PoolSelection()
@@ -44,7 +44,7 @@ Recipe = dict[str, Stage]
 def _regularization(
     generator: str, schedule: Schedule, samples: int, c_ratio: float, rounds: int = 1
 ) -> Recipe:
-    """The fine-tune on data and a pool, and its control: as many steps on data alone."""
+    """Return a fine-tune on data and a pool, and its control: as many steps on data alone."""
     return {
         f"{generator}_regularized": Stage(
             schedule,
@@ -82,7 +82,7 @@ _PARTS: Recipe = {
     "part_prior": Stage(Schedule(32, 256, 3e-3, 0.02)),
     "part_lofts": Stage(Schedule(1.7, 512, 2e-3, 0.1)),
     "part_estimators": Stage(Schedule(0.4, 64, 2e-3, 0.3), examples=1200),
-    # Real trees are what teach a rare trait, so here the pool leads only below a noise level of 0.75.
+    # Rare attributes are learned from real trees, so the pool dominates only below sigma = 0.75.
     **_regularization("part", Schedule(1.5, 256, 6e-4, 0.02, steps=400), 3600, 1.0),
 }
 _CUDA: Recipe = {
@@ -98,8 +98,8 @@ _CUDA: Recipe = {
     **_PARTS,
 }
 _CUDA_RECIPE_BYTES = 10 * 10**9
-"""The `cuda` recipe is estimated to need over 7 GB, which leaves an 8 GB card no room for the desktop."""
-_BLINK = Schedule(0.02, 8)
+"""The `cuda` recipe is estimated to need over 7 GB, which is too much for an 8 GB card with a desktop."""
+_SMOKE_TEST = Schedule(0.02, 8)
 
 RECIPES: dict[str, Recipe] = {
     # Networks of the research pack's sizes. The minutes are for one core with bfloat16.
@@ -110,7 +110,7 @@ RECIPES: dict[str, Recipe] = {
         **_regularization("surface", Schedule(11, 128, 5e-4, steps=1500), 2300, _C_RATIO, rounds=2),
         **_PARTS,
     },
-    # The part stages gain little from a GPU, and are the same.
+    # The part stages are the same as in `cpu`.
     "cuda": _CUDA,
     # A user's shapes, from a trained pack.
     "finetune": {
@@ -141,10 +141,10 @@ RECIPES: dict[str, Recipe] = {
     # Seconds of training on tiny networks: checks the data and the machine, and makes nothing usable.
     "rehearsal": {
         "surface_autoencoder": Stage(Schedule(0.02, 2), {"width": 16, "fine_width": 4, "decoder_depth": 1}),
-        "surface_denoiser": Stage(_BLINK, {"width": 16, "depth": 1}, examples=12),
-        "part_trees": Stage(_BLINK, {"width": 16}),
-        "part_prior": Stage(_BLINK, {"width": 16, "depth": 1}),
-        "part_lofts": Stage(_BLINK, {"width": 16, "depth": 1}),
+        "surface_denoiser": Stage(_SMOKE_TEST, {"width": 16, "depth": 1}, examples=12),
+        "part_trees": Stage(_SMOKE_TEST, {"width": 16}),
+        "part_prior": Stage(_SMOKE_TEST, {"width": 16, "depth": 1}),
+        "part_lofts": Stage(_SMOKE_TEST, {"width": 16, "depth": 1}),
     },
 }
 

@@ -16,7 +16,7 @@ Prior = TypeVar("Prior", Denoiser, CodePrior)
 
 
 def to_fine_tune(network: Prior, config: dict[str, Any]) -> Prior:
-    """A loaded network, ready to train, with these settings changed."""
+    """Return a loaded network made trainable, with these fields of its `Config` changed."""
     network.config = replace(network.config, **deepcopy(config))
     return network.requires_grad_(True)
 
@@ -29,16 +29,14 @@ class Regularized(Task):
         self.refill, self.rounds, self.round = refill, rounds, -1
 
     def advance(self, progress: float) -> None:
-        """See `Task`."""
+        """Refill the pool if a new round has begun."""
         if self.round < int(progress * self.rounds):
             self.round = int(progress * self.rounds)
             with torch.no_grad(), torch.compiler.set_stance("force_eager"):
                 self.refill()
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """See `Task`."""
         return self.task.losses(batch, test)
 
     def compile(self) -> None:
-        """See `Task`."""
         self.task.compile()

@@ -18,7 +18,7 @@ def _checker() -> Checker:
 
 
 def true_scores(meshes: list[Mesh], with_physical: bool) -> tuple[float, float]:
-    """The physical score, which is slow and may be left out as NaN, and the geometric."""
+    """Return the physical and geometric scores. Unless `with_physical`, the slow first one is NaN."""
     body = Body.of(meshes)
     try:
         physical = _checker().physical(body) if with_physical else np.nan

@@ -16,8 +16,8 @@ from .metrics import PointCloud, chamfer
 from .references import Trees
 
 _RESAMPLES, _BASE_RESAMPLES = 100, 20
-_ETA, _EPSILON, _MOST_TRIES = 0.7, 0.05, 600
-"""Rejection sampling: the noise on the code, and how far a top-level box may move, of the longest side."""
+_ETA, _EPSILON, _MAX_TRIES = 0.7, 0.05, 600
+"""For rejection sampling: the code's noise, and how far a top-level box may move, over the longest side."""
 
 
 def count_structures(roots: Iterable[Part]) -> int:
@@ -34,8 +34,8 @@ def resample_below_top_level(engine: Engine, shape: Shape, raw: bool, count: int
 def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -> dict[str, float]:
     """Return mean diversities over the shapes of the first `count` seeds, each resampled below depth 1.
 
-    The default redraws a part whose structure comes back unchanged, which adds variety. Only the figures
-    that start with `raw_` are the model's own. A single-latent pack has no redraws, and no such figures.
+    The default resamples a part whose structure comes back unchanged, which adds variety. Only the metrics
+    that start with `raw_` are the model's own. A single-latent pack has no rejection, and no such metrics.
     """
     single = engine.parts(Generate.prior).generator.trees.network.config.single_latent
     shapes = [
@@ -58,9 +58,9 @@ def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -
         if not single:
             raw_roots = [result.root for result in resample_below_top_level(engine, shape, raw=True)]
             rows[-1] |= {f"raw_{name}": value for name, value in _diversities(raw_roots).items()}
-    figures = {"seeds": count} | {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-    figures["seconds"] = seconds / sum(row["resamples"] for row in rows)
-    return figures | (_measure_bases(engine, shapes) if category == "chair" and not single else {})
+    metrics = {"seeds": count} | {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    metrics["seconds"] = seconds / sum(row["resamples"] for row in rows)
+    return metrics | (_measure_bases(engine, shapes) if category == "chair" and not single else {})
 
 
 def _diversities(roots: list[Part]) -> dict[str, float]:
@@ -76,10 +76,10 @@ def _diversities(roots: list[Part]) -> dict[str, float]:
 
 @torch.no_grad()
 def _by_rejection(engine: Engine, shape: Shape) -> Iterator[Part]:
-    """With one latent, vary the whole tree, and keep those whose top level has hardly moved."""
+    """Yield variations of a single-latent tree whose top-level boxes have hardly moved."""
     random, original = torch.Generator().manual_seed(shape.seed), shape.root
     corners = np.array([child.slot_box.corners for child in original.children])
-    for _ in range(_MOST_TRIES):
+    for _ in range(_MAX_TRIES):
         root = original.copy()
         engine.parts(Generate.prior).generator.trees.regrow(
             root, [root], random, strength=2 / math.pi * math.atan(_ETA)
@@ -94,15 +94,15 @@ def _by_rejection(engine: Engine, shape: Shape) -> Iterator[Part]:
 
 def _measure_bases(engine: Engine, chairs: list[Shape]) -> dict[str, float]:
     """Return the variety and soundness of each chair's resampled base, with the defaults and raw."""
-    figures: dict[str, float] = {}
+    metrics: dict[str, float] = {}
     for prefix, raw in (("", False), ("raw_", True)):
         requests = [Resample(["chair/base"], seed, raw=raw) for seed in range(_BASE_RESAMPLES)]
         results = [list(engine.resample_many(chair, requests)) for chair in chairs]
         counts = [count_structures(shape.root for shape in shapes) for shapes in results]
         sound = [shape.sound for shapes in results for shape in shapes]
-        figures |= {
+        metrics |= {
             f"{prefix}base_structures": float(np.mean(counts)),
             f"{prefix}fewest_base_structures": min(counts),
             f"{prefix}base_sound_strict": float(np.mean(sound)),
         }
-    return figures
+    return metrics

@@ -1,8 +1,8 @@
-"""`shapewright evaluate`: a generator's figures on consecutive seeds, against real shapes."""
+"""`shapewright evaluate`: a generator's metrics on consecutive seeds, against real shapes."""
 
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,8 +29,8 @@ from . import references
 from .diversity import measure_resampling
 from .metrics import PointCloud, compare, frechet, kernel_distance, smoothness
 
-_LENIENT = 0.02
-_PICTURED = 24
+_LENIENT_GAP = 0.02
+_CONTACT_SHEET_SHAPES = 24
 _BOOTSTRAPS = 100
 
 
@@ -40,21 +40,21 @@ class Plan:
 
     generator: str
     categories: Sequence[str] = ()
-    """By default, all."""
+    """The categories to measure. If it is empty, all are."""
     priors: Sequence[str] = (Generate.prior,)
     count: int = 200
-    """Raw samples."""
+    """The number of raw samples."""
     analysed: int = 100
-    """How many of those get the physical score."""
+    """How many of the raw samples get the physical score."""
     defaults: int = 100
-    """Shapes made as users get them."""
+    """The number of shapes to generate with the default settings."""
     resampling: bool = False
 
 
 def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> Iterator[dict[str, Any]]:
-    """Yield a row of figures for each category and prior. One with an interval is `[value, low, high]`.
+    """Yield a row of metrics for each category and prior. One with an interval is `[value, low, high]`.
 
-    A figure is left out where there are too few samples or real shapes to define it.
+    A metric is left out where there are too few samples or real shapes to define it.
     """
     generator = plan.generator
     require_among(
@@ -77,14 +77,14 @@ def evaluate(engine: Engine, work: Workspace, plan: Plan, out: Path | None) -> I
     for category, prior in itertools.product(categories, plan.priors):
         request = Generate(category, generator, prior=prior)
         if plan.resampling and isinstance(real, references.Trees):
-            figures: dict[str, Any] = measure_resampling(engine, real, category, plan.count)
+            metrics: dict[str, Any] = measure_resampling(engine, real, category, plan.count)
         else:
-            figures = _raw_figures(engine, real, request, plan) | _default_figures(
+            metrics = _raw_metrics(engine, real, request, plan) | _default_metrics(
                 engine, request, plan.defaults, out
             )
             if isinstance(real, references.Solids) and prior == plan.priors[0]:
-                figures |= _measure_autoencoder(engine, real, category)
-        rounded = {name: np.round(value, 4).tolist() for name, value in figures.items()}
+                metrics |= _measure_autoencoder(engine, real, category)
+        rounded = {name: np.round(value, 4).tolist() for name, value in metrics.items()}
         yield {"generator": generator, "category": category, "prior": prior} | rounded
 
 
@@ -97,7 +97,7 @@ def _by_column(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 @torch.no_grad()
-def _raw(pack: Path, sample: Generate | Shape, analysed: bool) -> dict[str, Any]:
+def _measure_raw(pack: Path, sample: Generate | Shape, analysed: bool) -> dict[str, Any]:
     """Measure a shape on the CPU. Given a request, make the shape first."""
     engine = shared_engine(pack)
     shape = engine.generate(sample) if isinstance(sample, Generate) else sample
@@ -115,7 +115,7 @@ def _raw(pack: Path, sample: Generate | Shape, analysed: bool) -> dict[str, Any]
     } | ({"pss": engine.checker.physical(body)} if analysed else {})
 
 
-def _raw_figures(
+def _raw_metrics(
     engine: Engine, real: references.References, request: Generate, plan: Plan
 ) -> dict[str, Any]:
     if not plan.count:
@@ -124,7 +124,9 @@ def _raw_figures(
     # A GPU is served by this process alone, since each further one would hold its own copy of CUDA.
     samples = engine.generate_many(requests) if engine.device.type == "cuda" else requests
     analysed = (seed < plan.analysed for seed in itertools.count())
-    rows = _by_column(list(parallel_map(_raw, itertools.repeat(engine.pack.folder), samples, analysed)))
+    rows = _by_column(
+        list(parallel_map(_measure_raw, itertools.repeat(engine.pack.folder), samples, analysed))
+    )
     clouds, features, known = (
         rows.pop("cloud"),
         np.array(rows.pop("features"), float),
@@ -143,18 +145,18 @@ def _raw_figures(
     )
 
 
-def _interval(figure: Any, rows: np.ndarray) -> list[float]:
-    """With its 95% interval, from the spread of a bootstrap over the samples."""
+def _interval(statistic: Callable[[np.ndarray], Any], rows: np.ndarray) -> list[float]:
+    """Return a statistic of the rows and its 95% interval, from a bootstrap's standard deviation."""
     random = np.random.default_rng(0)
-    value, others = figure(rows), [figure(random.choice(rows, len(rows))) for _ in range(_BOOTSTRAPS)]
+    value, others = statistic(rows), [statistic(random.choice(rows, len(rows))) for _ in range(_BOOTSTRAPS)]
     return [value, value - 1.96 * np.std(others), value + 1.96 * np.std(others)]
 
 
-def _default_on_cpu(pack: Path, request: Generate) -> dict[str, Any]:
-    return _default(shared_engine(pack), request)
+def _measure_default_on_cpu(pack: Path, request: Generate) -> dict[str, Any]:
+    return _measure_default(shared_engine(pack), request)
 
 
-def _default(engine: Engine, request: Generate) -> dict[str, Any]:
+def _measure_default(engine: Engine, request: Generate) -> dict[str, Any]:
     started = time.perf_counter()
     shape = engine.generate(request)
     return {
@@ -162,17 +164,21 @@ def _default(engine: Engine, request: Generate) -> dict[str, Any]:
         "sound": shape.sound,
         "draws": shape.provenance["draws"],
         "faces": sum(len(mesh.faces) for mesh in shape.meshes()),
-    } | ({"picture": (str(shape.seed), shape.root.placed_meshes())} if request.seed < _PICTURED else {})
+    } | (
+        {"picture": (str(shape.seed), shape.root.placed_meshes())}
+        if request.seed < _CONTACT_SHEET_SHAPES
+        else {}
+    )
 
 
-def _default_figures(engine: Engine, request: Generate, count: int, out: Path | None) -> dict[str, Any]:
+def _default_metrics(engine: Engine, request: Generate, count: int, out: Path | None) -> dict[str, Any]:
     if not count:
         return {}
     requests = _seeded(request, count)
     if engine.device.type == "cuda":
-        rows = _by_column([_default(engine, each) for each in requests])
+        rows = _by_column([_measure_default(engine, each) for each in requests])
     else:
-        rows = _by_column(list(parallel_map(partial(_default_on_cpu, engine.pack.folder), requests)))
+        rows = _by_column(list(parallel_map(partial(_measure_default_on_cpu, engine.pack.folder), requests)))
     if out:
         out.mkdir(parents=True, exist_ok=True)
         contact_sheet(rows["picture"]).save(
@@ -188,14 +194,14 @@ def _default_figures(engine: Engine, request: Generate, count: int, out: Path | 
 
 
 def _leniently_sound(shape: Shape) -> bool:
-    """Sound once small gaps are closed; the source data is no better than this."""
-    body = Body.of(shape.meshes(), touch=0.8 * _LENIENT, gap=_LENIENT)
-    return len(body.pieces) == 1 and Stance.of(body.surface, body.centre, _LENIENT).tip_angle > 0
+    """Return whether a shape is sound once small gaps are closed, as the source data needs too."""
+    body = Body.of(shape.meshes(), touch=0.8 * _LENIENT_GAP, gap=_LENIENT_GAP)
+    return len(body.pieces) == 1 and Stance.of(body.surface, body.centre, _LENIENT_GAP).tip_angle > 0
 
 
 @torch.no_grad()
 def _measure_autoencoder(engine: Engine, real: references.Solids, category: str) -> dict[str, float]:
-    """The reconstructions of the test solids, which bound what the denoiser can reach."""
+    """Return how well the test solids are reconstructed, which bounds the denoiser's quality."""
     surfaces, rows = engine.surfaces("base").generator, []
     for index in real.indices(category, test=True):
         solid = decompress(real.cache.solids[index])
@@ -211,7 +217,7 @@ def _measure_autoencoder(engine: Engine, real: references.Solids, category: str)
 
 
 def table(rows: list[dict[str, Any]]) -> str:
-    """GPLD3D's table, in Markdown."""
+    """Format the rows as GPLD3D's table of results, in Markdown."""
     columns = {"fpd": "FPD", "kpd": "KPD", "pss": "PSS", "connected": "connected", "broken": "broken"}
     lines = [["category", "prior", *columns.values()], ["---"] * (2 + len(columns))]
     for row in rows:

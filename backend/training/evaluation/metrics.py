@@ -1,4 +1,4 @@
-"""Chamfer distances between shapes, and the figures that compare two sets of them."""
+"""Chamfer distances between shapes, and the metrics that compare two sets of shapes."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -24,35 +24,35 @@ class PointCloud:
 
     @cached_property
     def tree(self) -> KDTree:
-        """For nearest points."""
+        """A k-d tree of the points."""
         return KDTree(self.points)
 
     @cached_property
     def coarse_descriptor(self) -> np.ndarray:
-        """For each cell of a coarse grid: its share of the points, and its squared distance to them."""
-        shares = np.histogramdd(self.points, _CELLS, [(-0.501, 0.501)] * 3)[0] / POINTS
+        """Each coarse cell's fraction of the points, and its squared distance to them: `(2, cells)`."""
+        fractions = np.histogramdd(self.points, _CELLS, [(-0.501, 0.501)] * 3)[0] / POINTS
         return np.array(
-            [shares.ravel(), ndimage.distance_transform_edt(shares == 0).ravel() ** 2], np.float32
+            [fractions.ravel(), ndimage.distance_transform_edt(fractions == 0).ravel() ** 2], np.float32
         )
 
 
 def chamfer(a: PointCloud, b: PointCloud) -> float:
-    """The mean squared distance to the other's nearest point, summed over both directions."""
+    """Return the mean squared distance to the other cloud's nearest point, summed over both directions."""
     return float(sum(np.mean(one.tree.query(other.points)[0] ** 2) for one, other in ((a, b), (b, a))))
 
 
 def nearest(queries: Sequence[PointCloud], among: Sequence[PointCloud]) -> tuple[np.ndarray, np.ndarray]:
-    """For each query, the distance to the nearest other cloud, and its index.
+    """Return each query's Chamfer distance to the nearest other cloud, and that cloud's index.
 
-    One product of the sketches ranks all pairs, and only the best few are measured exactly.
+    One product of the coarse descriptors ranks all pairs, and only the best few are measured exactly.
     """
-    rough = (
+    approximate = (
         np.array([cloud.coarse_descriptor.ravel() for cloud in queries])
         @ np.array([cloud.coarse_descriptor[::-1].ravel() for cloud in among]).T
     )
     found = [
         min((chamfer(query, among[index]), index) for index in shortlist if among[index] is not query)
-        for query, shortlist in zip(queries, np.argsort(rough, axis=1)[:, :_SHORTLIST], strict=True)
+        for query, shortlist in zip(queries, np.argsort(approximate, axis=1)[:, :_SHORTLIST], strict=True)
     ]
     distances, indices = zip(*found, strict=True)
     return np.array(distances), np.array(indices)
@@ -61,16 +61,16 @@ def nearest(queries: Sequence[PointCloud], among: Sequence[PointCloud]) -> tuple
 def copies(
     samples: Sequence[PointCloud], real: Sequence[PointCloud], train: Sequence[PointCloud]
 ) -> np.ndarray:
-    """Which samples are nearer to a training shape than 90% of the real shapes are."""
+    """Return a mask of the samples that are nearer to a training shape than 90% of the real shapes are."""
     return nearest(samples, train)[0] < np.percentile(nearest(real, train)[0], 10)
 
 
 def compare(
     samples: Sequence[PointCloud], test: Sequence[PointCloud], train: Sequence[PointCloud]
 ) -> dict[str, float]:
-    """Return the figures of docs/reference/measurements.md, over groups of as many samples as test shapes.
+    """Return 1-NNA, coverage and the fraction of copies, over groups of as many samples as test shapes.
 
-    They need two samples, two test shapes and a training shape. With fewer, `compared` is 0 and stands alone.
+    They need two samples, two test shapes and a training shape. With fewer, only `compared` is returned.
     """
     test = test[: len(samples)]
     if len(test) < 2 or not train:
@@ -88,7 +88,7 @@ def compare(
 
 
 def smoothness(mesh: Mesh) -> float:
-    """The share of 8,000 points on the surface whose nearest neighbour's normal is within 3 degrees."""
+    """Return the fraction of 8,000 surface points whose nearest neighbour's normal is within 3 degrees."""
     random, areas = np.random.default_rng(0), mesh.area_vectors
     sizes = np.linalg.norm(areas, axis=1)
     faces = random.choice(len(sizes), 8000, p=sizes / sizes.sum())
@@ -102,13 +102,13 @@ def smoothness(mesh: Mesh) -> float:
 
 
 def kernel_distance(a: np.ndarray, b: np.ndarray) -> float:
-    """The unbiased squared maximum mean discrepancy of two sets of features, under KID's cubic kernel."""
+    """Return the unbiased squared MMD of two `(n, width)` sets of features, with KID's cubic kernel."""
     (aa, bb, ab) = ((x @ y.T / a.shape[1] + 1) ** 3 for x, y in ((a, a), (b, b), (a, b)))
     return float(sum((own.sum() - own.trace()) / (own.size - len(own)) for own in (aa, bb)) - 2 * ab.mean())
 
 
 def frechet(a: np.ndarray, b: np.ndarray) -> float:
-    """The Frechet distance between Gaussians fitted to two `(n, width)` sets of features."""
+    """Return the Frechet distance between Gaussians fitted to two `(n, width)` sets of features."""
     first, second = np.cov(a.T), np.cov(b.T)
     root_trace = np.sqrt(linalg.eigvals(first @ second).real.clip(0)).sum()
     return float(

@@ -17,7 +17,7 @@ from ..surface.cache import SolidCache, decompress
 from ..workspace import Workspace
 from .metrics import PointCloud
 
-_MOST_COMPARED, _MOST_FEATURES = 200, 200
+_MAX_COMPARED, _MAX_FEATURES = 200, 200
 
 
 class References(ABC):
@@ -30,27 +30,27 @@ class References(ABC):
 
     @abstractmethod
     def meshes(self, index: int) -> list[Mesh]:
-        """One shape."""
+        """Return the meshes of the shape with this index."""
 
     def indices(self, category: str, test: bool) -> np.ndarray:
-        """The shapes of one split."""
+        """Return the indices of a category's shapes in one split."""
         members = (self._category == self.categories.index(category)) & (self._test == test)
         return np.random.default_rng(0).permutation(np.flatnonzero(members))
 
     def _clouds(self, category: str, test: bool) -> list[PointCloud]:
-        """The shapes of one split, as points."""
+        """Return the point clouds of a category's shapes in one split."""
         return [
             PointCloud(self.meshes(index))
-            for index in self.indices(category, test)[: _MOST_COMPARED if test else None]
+            for index in self.indices(category, test)[: _MAX_COMPARED if test else None]
         ]
 
     def _features(self, category: str) -> np.ndarray:
-        """The geometric network's, of the test shapes and, as those are too few, of training shapes."""
-        chosen = np.concatenate([self.indices(category, test) for test in (True, False)])[:_MOST_FEATURES]
+        """Return the geometric network's features of test shapes, topped up with training shapes."""
+        chosen = np.concatenate([self.indices(category, test) for test in (True, False)])[:_MAX_FEATURES]
         return np.array([self.features_of(index) for index in chosen], float)
 
     def features_of(self, index: int) -> np.ndarray:
-        """One shape's."""
+        """Return the geometric network's features of one shape."""
         return self.checker.features(Body.of(self.meshes(index)).watertight)[0].cpu().numpy()
 
 
@@ -62,14 +62,13 @@ class Solids(References):
         self.cache = cache
 
     def meshes(self, index: int) -> list[Mesh]:
-        """See `References`."""
         right, left = occupancy(torch.from_numpy(self.cache.halves(index))).numpy()
         mesh = contour(np.concatenate([left[::-1], right]) - 0.45)
         assert mesh is not None
         return [fitted(mesh, self.cache.size[index])]
 
     def features_of(self, index: int) -> np.ndarray:
-        """From the solid itself, which is what the checker would make of the source mesh."""
+        """Return the features of the cached solid, which equal those of its source mesh."""
         return (
             self.checker.features_of_solid(decompress(self.cache.solids[index]), self.cache.size[index])[0]
             .cpu()
@@ -78,17 +77,16 @@ class Solids(References):
 
 
 class Trees(References):
-    """The named trees, as boxes."""
+    """The labelled trees, as boxes."""
 
     def __init__(self, cache: TreeCache, checker: Checker) -> None:
         super().__init__(cache, checker)
         self.roots = from_tensors(cache.nodes, cache.labels)
 
     def meshes(self, index: int) -> list[Mesh]:
-        """See `References`."""
         return boxes(self.roots[index])
 
 
 def of(generator: str, work: Workspace, checker: Checker) -> References:
-    """What a generator learned from."""
+    """Return the real shapes that a generator was trained on."""
     return Trees(work.trees, checker) if generator == "parts" else Solids(work.solids, checker)

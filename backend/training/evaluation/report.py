@@ -1,4 +1,4 @@
-"""What a pack that was trained on a user's shapes makes: pictures, and how many are sound or copies."""
+"""A report on a pack that was trained on a user's shapes: pictures, and counts of sound shapes and copies."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ SEEDS = 24
 
 
 def write_report(engine: Engine, work: Workspace) -> Path:
-    """`report.md` in the pack. Beside it, for each category: seeds 0 to 23, and some of the data."""
+    """Write `report.md` into the pack, with contact sheets of samples and data, and return its path."""
     folder = engine.pack.folder
     lines = [
         f"Seeds 0 to {SEEDS - 1}, with the defaults. A copy is nearer to a training shape than 90% of",

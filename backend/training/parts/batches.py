@@ -1,4 +1,4 @@
-"""Random batches of the cached trees. There are few trees, so each is varied as it is drawn."""
+"""Random batches of the cached trees, with data augmentation."""
 
 from dataclasses import replace
 
@@ -8,17 +8,17 @@ from torch import Tensor
 from ...parts.model.node_table import CENTRE, HALF_EXTENT, LOG_SIZE, SLOTS, NodeTable
 from ...parts.structure.symmetry import MAX_COPIES
 from ..common.loop import split
-from .cache import TreeCache
+from .cache import GLOBAL_LOG_SIZE, TreeCache
 
 _STRETCH = 0.09
 _THICKNESS_CHANGE = 0.1
 _JITTER = 0.04
-_PLACE_NOISE = 0.04
+_POSE_NOISE = 0.04
 _DONORS = 16
 
 
 class TreeBatches:
-    """Everything stays on the device."""
+    """Samples and augments trees, entirely on the device."""
 
     def __init__(self, cache: TreeCache, device: torch.device) -> None:
         self.nodes = nodes = cache.nodes.to(device)
@@ -37,21 +37,21 @@ class TreeBatches:
         usable = (depth == 1) & ~self.test[tree]
         for value in kind[usable].unique():
             members = numbers[usable & (kind == value)]
-            places = nodes.global_pose[self.starts[members]]
-            nearest = torch.cdist(places, places).topk(min(_DONORS, len(members)), largest=False).indices
+            poses = nodes.global_pose[self.starts[members]]
+            nearest = torch.cdist(poses, poses).topk(min(_DONORS, len(members)), largest=False).indices
             self.donors[members, : nearest.shape[1]] = members[nearest]
 
-    def draw(self, batch: int, test: bool, swaps: float) -> tuple[NodeTable, Tensor]:
-        """Resized trees and their rows. A share of top-level parts get a similar part's sub-tree."""
+    def sample(self, batch: int, test: bool, swap_probability: float) -> tuple[NodeTable, Tensor]:
+        """Return a batch of augmented trees, and their indices in the cache."""
         trees = torch.multinomial(self.weights * split(self.test, test), batch, replacement=True)
-        return self.vary(trees, swaps), trees
+        return self.vary(trees, swap_probability), trees
 
-    def vary(self, trees: Tensor, swaps: float) -> NodeTable:
-        """The same, of these rows."""
+    def vary(self, trees: Tensor, swap_probability: float) -> NodeTable:
+        """Return these trees, randomly resized. Some top-level parts get the sub-tree of a similar part."""
         tree, column = (self.branches[trees] >= 0).nonzero().T
         own = self.branches[trees[tree], column]
         donor = self.donors[own, torch.randint_like(own, _DONORS)]
-        used = torch.where(torch.rand_like(own, dtype=torch.float) < swaps, donor, own)
+        used = torch.where(torch.rand_like(own, dtype=torch.float) < swap_probability, donor, own)
 
         lengths = self.lengths[used]
         branch, heads = torch.repeat_interleave(lengths), lengths.cumsum(0) - lengths
@@ -65,8 +65,8 @@ class TreeBatches:
 
 
 def _resize(nodes: NodeTable, trees: int) -> None:
-    """A wider table keeps the thickness of its legs, which varies by itself."""
-    size = nodes.global_pose[:, 3:6]
+    """Resize the trees in place. Thin sides scale separately, so a wider table keeps its legs' thickness."""
+    size = nodes.global_pose[:, GLOBAL_LOG_SIZE]
     stretch = _STRETCH * torch.randn(trees, 3, device=size.device)
     thickness = _THICKNESS_CHANGE * torch.randn(trees, 1, device=size.device)
     change = torch.where(size.exp() < 0.1, thickness[nodes.tree], stretch[nodes.tree])
@@ -81,7 +81,7 @@ def _scale(nodes: NodeTable, change: Tensor) -> None:
 
 
 def jitter(nodes: NodeTable) -> None:
-    """Move what no wall holds, and recount rows of slats, so that trees cannot be learned by heart."""
+    """Perturb, in place, poses that no wall constrains and the counts of repeats, against overfitting."""
     centred, at_low, at_high, abut = nodes.flags.unflatten(1, (4, 3)).unbind(1)
     loose = ~(at_low | at_high)
     noise = torch.randn(4, *loose.shape, device=loose.device)
@@ -93,5 +93,5 @@ def jitter(nodes: NodeTable) -> None:
 
 
 def blurred(nodes: NodeTable) -> NodeTable:
-    """Exact boxes would identify the training shape, and leave nothing for the code to decide."""
-    return replace(nodes, global_pose=nodes.global_pose + _PLACE_NOISE * torch.randn_like(nodes.global_pose))
+    """Return the nodes with noisy global poses. Exact ones would identify the shape without its code."""
+    return replace(nodes, global_pose=nodes.global_pose + _POSE_NOISE * torch.randn_like(nodes.global_pose))

@@ -1,4 +1,4 @@
-"""The part generator's training data: folded trees, and the lofts of real parts."""
+"""The part generator's training data: trees with their symmetric parts grouped, and real parts' lofts."""
 
 import json
 from collections import Counter, defaultdict
@@ -18,7 +18,9 @@ from ...parts.model.node_table import NodeTable
 from ...runtime.atomic import write_atomically
 from ...shape import Part
 
-_NARROW = {torch.int64: torch.int32, torch.float32: torch.float16}
+GLOBAL_LOG_SIZE = slice(3, 6)
+"""The columns of a `global_pose` that hold the logarithm of the size."""
+_STORED_DTYPES = {torch.int64: torch.int32, torch.float32: torch.float16}
 
 
 @dataclass
@@ -33,10 +35,13 @@ class TreeCache:
     test: Tensor
     nodes: NodeTable
     lofts: dict[str, Tensor]
-    """One row per real part: category, label, place, style, code and test."""
+    """Columns with a row per real part: `category`, `label`, `global_pose`, `style`, `code` and `test`."""
 
     def top_levels(self) -> dict[str, list[str]]:
-        """By category, the sets of top-level labels that a training tree has; three, if there are many."""
+        """Return, for each category, the sets of top-level labels that its training trees have.
+
+        In a category of over 100 trees, a set must occur at least three times.
+        """
         tops = self.nodes.select((self.nodes.depth == 1) & ~self.test[self.nodes.tree])
         labels: dict[int, list[str]] = defaultdict(list)
         for tree, label, copies in zip(
@@ -47,16 +52,16 @@ class TreeCache:
             (self.categories[self.category[tree]], " ".join(sorted(names))) for tree, names in labels.items()
         )
         return {
-            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= least]
+            name: [top for (of, top), count in sorted(seen.items()) if of == name and count >= min_count]
             for index, name in enumerate(self.categories)
-            for least in [3 if (self.category == index).sum() > 100 else 1]
+            for min_count in [3 if (self.category == index).sum() > 100 else 1]
         }
 
     def save(self, path: Path) -> None:
         """Write the cache as safetensors."""
         tensors = {"category": self.category, "test": self.test}
         tensors |= {
-            f"nodes/{name}": column.to(_NARROW.get(column.dtype, column.dtype))
+            f"nodes/{name}": column.to(_STORED_DTYPES.get(column.dtype, column.dtype))
             for name, column in self.nodes.tensors().items()
         }
         tensors |= {f"lofts/{name}": column for name, column in self.lofts.items()}
@@ -72,7 +77,7 @@ class TreeCache:
             for key in file.keys():  # noqa: SIM118
                 table, _, name = key.rpartition("/")
                 tables[table][name] = file.get_tensor(key)
-        wide = {narrow: wide for wide, narrow in _NARROW.items()}
+        wide = {narrow: wide for wide, narrow in _STORED_DTYPES.items()}
         nodes = {
             name: column.to(wide.get(column.dtype, column.dtype)) for name, column in tables["nodes"].items()
         }
@@ -83,5 +88,5 @@ _CUBE = plain_box(np.ones(3))
 
 
 def boxes(root: Part) -> list[Mesh]:
-    """A tree's leaves as the boxes that were laid out for them, which is all that real trees have."""
+    """Return the meshes of the leaves' slot boxes, which is all the geometry that real trees have."""
     return [_CUBE.transformed(leaf.slot_box.frame * [*leaf.slot_box.size, 1]) for leaf in root.leaves()]

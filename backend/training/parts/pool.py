@@ -27,8 +27,8 @@ from .tasks import ConditionedTrees
 log = logging.getLogger(__name__)
 
 _FIRST_SEED = 10**9
-"""Far from the seeds that are measured."""
-_KEPT = 0.75
+"""Training seeds start here, far from those that evaluation uses."""
+_KEPT_FRACTION = 0.75
 
 
 def _sample(pack: Path, category: str, seed: int) -> Shape:
@@ -41,7 +41,7 @@ def _categories(trees: TreeCache, count: int) -> list[str]:
 
 
 def checked_samples(pack: Path, trees: TreeCache, count: int) -> dict[str, np.ndarray]:
-    """The table that `EstimatorTask` learns from."""
+    """Sample shapes, and return their `tokens`, `size` and true `scores` for `EstimatorTask`."""
     rows = parallel_map(
         _checked, itertools.repeat(pack), _categories(trees, count), itertools.count(_FIRST_SEED)
     )
@@ -57,23 +57,23 @@ def _checked(pack: Path, category: str, seed: int) -> tuple[np.ndarray, np.ndarr
 
 
 def sample_pool(
-    pack: Path, trees: TreeCache, count: int, by: PoolSelection, device: torch.device
+    pack: Path, trees: TreeCache, count: int, selection: PoolSelection, device: torch.device
 ) -> ConditionedTrees:
-    """Of `count` samples, those with no fault, less the lowest in quality of each kind.
+    """Sample `count` shapes, and return those with no violation, without each kind's worst in quality.
 
-    A kind is a set of top-level parts. Compared with all others, blocks would win.
+    A kind is a set of top-level parts. If all shapes were ranked together, solid blocks would win.
     """
     kinds: dict[tuple[str, str], list[tuple[float, Part, np.ndarray]]] = {}
     seeds = itertools.count(_FIRST_SEED + 10**8)
     for row in parallel_map(
-        _judged, itertools.repeat(pack), _categories(trees, count), seeds, itertools.repeat(by)
+        _pool_candidate, itertools.repeat(pack), _categories(trees, count), seeds, itertools.repeat(selection)
     ):
         if row:
             kinds.setdefault((row[1].label, row[1].top_level()), []).append(row)
     rows = [
         row
         for kind in kinds.values()
-        for row in sorted(kind, key=lambda row: -row[0])[: 1 + int(_KEPT * len(kind))]
+        for row in sorted(kind, key=lambda row: -row[0])[: 1 + int(_KEPT_FRACTION * len(kind))]
     ]
     log.info(
         "pool: %d of %d samples had no fault, and %d were kept",
@@ -93,7 +93,9 @@ def sample_pool(
     )
 
 
-def _judged(pack: Path, category: str, seed: int, by: PoolSelection) -> tuple[float, Part, np.ndarray] | None:
+def _pool_candidate(
+    pack: Path, category: str, seed: int, selection: PoolSelection
+) -> tuple[float, Part, np.ndarray] | None:
     shape, engine = _sample(pack, category, seed), shared_engine(pack)
     if any(Violations.of(shape, engine.scorer)):
         return None
@@ -101,7 +103,7 @@ def _judged(pack: Path, category: str, seed: int, by: PoolSelection) -> tuple[fl
     for part in shape.root.walk():
         part.mesh = None
     return (
-        by.quality(scores["physical"], scores["geometric"]),
+        selection.quality(scores["physical"], scores["geometric"]),
         shape.root,
         tree_attributes(shape.root, AttributeSet(engine.pack.index)).numpy(),
     )

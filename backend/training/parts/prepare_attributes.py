@@ -1,4 +1,4 @@
-"""The briefs of trees of boxes."""
+"""The attribute vectors of trees of boxes."""
 
 import numpy as np
 from torch import Tensor
@@ -10,13 +10,17 @@ from .cache import TreeCache, boxes
 
 
 def prepare_attributes(trees: TreeCache, attributes: AttributeSet) -> dict[str, np.ndarray]:
-    """One row for each cached tree."""
+    """Return a table with the attribute vector of each cached tree."""
     roots = from_tensors(trees.nodes, trees.labels)
     return {"attribute_vector": np.array([tree_attributes(root, attributes).numpy() for root in roots])}
 
 
 def tree_attributes(root: Part, attributes: AttributeSet) -> Tensor:
-    """Boxes show no round top, so a table counts as round if it is squarish and its legs would allow one."""
+    """Return a tree's attribute vector.
+
+    Boxes cannot show a round top, so a top counts as round if it is nearly square and its base would fit
+    under a disc.
+    """
     attribute_vector = attributes.of_shape(boxes(root), {part.label for part in root.walk()})
     category = attributes.vocabulary.category(root.label)
     rounds = [

@@ -27,34 +27,36 @@ log = logging.getLogger(__name__)
 
 _MIRROR = np.diag([-1.0, 1, 1, 1])
 MAX_LEAVES = 40
+_MIN_TIP_DEGREES = 3
+"""A training tree must be this stable. Generated shapes are held to the stricter `STEADY_DEGREES`."""
 
 
 @dataclass
-class NamedTree:
-    """A named tree."""
+class LabelledTree:
+    """A tree with labelled parts, and whether it is in the test split."""
 
     root: Part
     test: bool
 
 
 def prepare_trees(data: Path, vocabulary: Vocabulary) -> TreeCache:
-    """Every usable tree under `data`. Training trees must also hold together and stand."""
+    """Return a cache of the usable trees under `data`. Training trees must hold together and stand."""
     report: dict[str, Any] = {}
     examples = []
-    for category, named in _named_trees(data, report):
+    for category, trees in _labelled_trees(data, report):
         rules = vocabulary.category(category)
-        clean = [example for example in named if cleaned(example.root)]
+        clean = [example for example in trees if cleaned(example.root)]
         kept = [example for example in clean if example.test or sound(example.root.copy(), rules)]
         report[category] = {"train": sum(not e.test for e in kept), "test": sum(e.test for e in kept)}
-        log.info("%s: %d trees named, %d kept", category, len(named), len(kept))
+        log.info("%s: %d trees labelled, %d kept", category, len(trees), len(kept))
         examples += kept
     if not examples:
         raise ShapewrightError(f"{data / 'partnet'} holds no file such as chair-trees.jsonl.xz.")
     return cache_of_trees(examples, report, data)
 
 
-def cache_of_trees(examples: list[NamedTree], report: dict[str, Any], data: Path | None) -> TreeCache:
-    """Leaves' shapes are their own or, for trees of bare boxes, those of the ModelNet pieces in `data`."""
+def cache_of_trees(examples: list[LabelledTree], report: dict[str, Any], data: Path | None) -> TreeCache:
+    """Return the trees' cache. Trees of bare boxes take their lofts from ModelNet's pieces in `data`."""
     roots = [example.root for example in examples]
     categories = list(dict.fromkeys(root.label for root in roots))
     labels = ["part", *sorted({part.label for root in roots for part in root.walk()})]
@@ -70,38 +72,40 @@ def cache_of_trees(examples: list[NamedTree], report: dict[str, Any], data: Path
     )
 
 
-def _named_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, list[NamedTree]]]:
+def _labelled_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, list[LabelledTree]]]:
     labelled, agreed = partnet.labelled_chairs(data), np.zeros(2)
     for category, path in partnet.files(data).items():
         examples = []
         for source in partnet.read(path, category):
-            parts = partnet_labels.NAMERS[category](source)
+            parts = partnet_labels.LABELLERS[category](source)
             if parts and category == "chair" and source.identity in labelled:
                 same, total = partnet_labels.agreement(parts, labelled[source.identity])
                 agreed += same, total
                 if same < 0.8 * total and not source.test:
                     continue
-            examples += [NamedTree(root, source.test) for root in partnet_labels.group(category, parts or [])]
+            examples += [
+                LabelledTree(root, source.test) for root in partnet_labels.group(category, parts or [])
+            ]
         yield category, examples
     if agreed[1]:
         report["chair_label_agreement"] = round(agreed[0] / agreed[1], 4)
     for category, path in modelnet.archives(data).items():
-        if category in modelnet_labels.NAMERS:
+        if category in modelnet_labels.LABELLERS:
             examples = []
             for mesh, test in modelnet.read(path, category):
                 leaves = modelnet_labels.leaves_of(mesh)
-                parts = modelnet_labels.NAMERS[category](leaves) if leaves else None
-                examples += [NamedTree(root, test) for root in partnet_labels.group(category, parts or [])]
+                parts = modelnet_labels.LABELLERS[category](leaves) if leaves else None
+                examples += [LabelledTree(root, test) for root in partnet_labels.group(category, parts or [])]
             yield category, examples
 
 
 def cleaned(root: Part) -> bool:
-    """Make near symmetry exact, drop what is buried, and say whether the networks can hold the tree."""
+    """Make near symmetry exact and drop buried parts, in place. Return whether the tree fits the networks."""
     tops = {part.label for part in root.children}
     offset = np.eye(4)
     offset[:3, 3] = -np.append(root.box.centre[:2], root.box.low[2])
     _move(root, offset)
-    if root.label in modelnet_labels.NAMERS or _nearly_symmetric(root):
+    if root.label in modelnet_labels.LABELLERS or _nearly_symmetric(root):
         _mirror_right_half(root)
     snapping.remove_buried(root, [root])
     for part in reversed(list(root.walk())):
@@ -141,7 +145,10 @@ def _mirror_right_half(part: Part) -> None:
 
 
 def sound(root: Part, category: Category) -> bool:
-    """Whether the leaves can be joined and, if it must, the whole is steady."""
+    """Return whether the leaves can be joined and, if the category must stand, the whole is stable.
+
+    The tree is changed in place.
+    """
     leaves = root.leaves()
     if not snapping.join(root, category, leaves):
         return False
@@ -149,4 +156,7 @@ def sound(root: Part, category: Category) -> bool:
         [leaf.box.centre for leaf in leaves], axis=0, weights=[leaf.box.volume for leaf in leaves]
     )
     mesh = concatenate([plain_box(leaf.box.size).transformed(leaf.box.frame) for leaf in leaves])
-    return not category.stands or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > 3
+    return (
+        not category.stands
+        or Stance.of(mesh, centre, FLOOR * root.box.size.max()).tip_angle > _MIN_TIP_DEGREES
+    )

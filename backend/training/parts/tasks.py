@@ -1,4 +1,4 @@
-"""What the part generator's three networks learn from."""
+"""The losses of the part generator's three networks."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.functional import binary_cross_entropy_with_logits as flag_error
+from torch.nn.functional import binary_cross_entropy_with_logits as binary_cross_entropy
 
 from ...components.loft import Loft
 from ...diffusion import edm
@@ -21,14 +21,15 @@ from ...vocabulary import Vocabulary
 from ..common import condition_dropout
 from ..common.loop import Task, split
 from .batches import TreeBatches, blurred, jitter
-from .cache import TreeCache
+from .cache import GLOBAL_LOG_SIZE, TreeCache
 
+_HEIGHT = CENTRE.start + 2
 _KL_WEIGHT = 0.025
-_RARE_SHARE = 0.4
+_RARE_BATCH_PROBABILITY = 0.4
 
 
 class TreeTask(Task):
-    """Eq. 8: reconstruction, structure consistency and the variational term."""
+    """LSD-StructureNet's Eq. 8: reconstruction, structure consistency and the variational (KL) term."""
 
     network: TreeVAE
 
@@ -36,17 +37,17 @@ class TreeTask(Task):
         self.network, self.trees = network, TreeBatches(cache, network.device)
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Each term, per tree. Every parent is the true one, so all depths decode together."""
-        nodes, drawn = self.trees.draw(batch, test, swaps=0.6)
-        category = self.trees.category[drawn]
+        """Return each term per tree. With teacher forcing, all depths are decoded together."""
+        nodes, indices = self.trees.sample(batch, test, swap_probability=0.6)
+        category = self.trees.category[indices]
         jitter(nodes)
         codes, divergence = self.network.encoder(nodes, batch, noise=1)
         nodes = blurred(nodes)
         rows = (nodes.depth < DEPTHS).nonzero()[:, 0]
-        asked = Parents(nodes.tree[rows], nodes.depth[rows], nodes.label[rows], nodes.global_pose[rows])
-        parents = self.network.parents(self.network.context(nodes, category), codes, asked)
+        queries = Parents(nodes.tree[rows], nodes.depth[rows], nodes.label[rows], nodes.global_pose[rows])
+        parents = self.network.parents(self.network.context(nodes, category), codes, queries)
         leaf = nodes.leaf[rows]
-        leaf_error = flag_error(
+        leaf_error = binary_cross_entropy(
             self.network.decoder.leaf(parents)[:, 0].float(), leaf.float(), reduction="sum"
         )
         predicted = self.network.decoder.children_of(parents[~leaf])
@@ -55,17 +56,17 @@ class TreeTask(Task):
         family = ((~nodes.leaf).cumsum(0) - 1)[nodes.parent[children]]
         true = nodes.select(children)
         with torch.autocast(category.device.type, enabled=False):
-            cell = (family, _match(predicted, true, family))
-            true_edges, pairs = _edges_by_slot(true, cell, len(predicted.exists))
-            local_pose = predicted.local_pose[cell]
-            exists = torch.zeros_like(predicted.exists).index_put(cell, local_pose.new_ones(()))
+            matched = (family, _match(predicted, true, family))
+            true_edges, pairs = _edges_by_slot(true, matched, len(predicted.exists))
+            local_pose = predicted.local_pose[matched]
+            exists = torch.zeros_like(predicted.exists).index_put(matched, local_pose.new_ones(()))
             structure = (
                 2 * leaf_error
-                + 2 * flag_error(predicted.exists, exists, reduction="sum")
-                + functional.cross_entropy(predicted.label[cell], true.label, reduction="sum")
-                + functional.cross_entropy(predicted.counts[cell].mT, true.counts - 1, reduction="sum")
-                + 0.4 * flag_error(predicted.flags[cell], true.flags.float(), reduction="sum")
-                + 0.2 * flag_error(predicted.edges[pairs], true_edges[pairs], reduction="sum")
+                + 2 * binary_cross_entropy(predicted.exists, exists, reduction="sum")
+                + functional.cross_entropy(predicted.label[matched], true.label, reduction="sum")
+                + functional.cross_entropy(predicted.counts[matched].mT, true.counts - 1, reduction="sum")
+                + 0.4 * binary_cross_entropy(predicted.flags[matched], true.flags.float(), reduction="sum")
+                + 0.2 * binary_cross_entropy(predicted.edges[pairs], true_edges[pairs], reduction="sum")
             )
             return {
                 "structure": structure / batch,
@@ -83,7 +84,7 @@ def _geometry_error(predicted: Tensor, true: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _match(predicted: Children, true: NodeTable, family: Tensor) -> Tensor:
-    """The slot for each true child, by the cheapest assignment within its family."""
+    """Return the predicted slot for each true child, by Hungarian matching among siblings."""
     label = predicted.label.log_softmax(-1)[family, :, true.label]
     cost = (
         0.5 * _geometry_error(predicted.local_pose[family], true.local_pose[:, None])
@@ -95,19 +96,21 @@ def _match(predicted: Children, true: NodeTable, family: Tensor) -> Tensor:
     return torch.from_numpy(slots).to(family.device)[family, true.slot]
 
 
-def _edges_by_slot(true: NodeTable, cell: tuple[Tensor, Tensor], families: int) -> tuple[Tensor, Tensor]:
-    """The true edges between the matched slots, and which pairs of slots are distinct children."""
+def _edges_by_slot(true: NodeTable, matched: tuple[Tensor, Tensor], families: int) -> tuple[Tensor, Tensor]:
+    """Return the true edges between the matched slots, and a mask of the pairs of distinct children."""
     chosen = true.local_pose.new_zeros(families, SLOTS, SLOTS).index_put(
-        (*cell, true.slot), true.local_pose.new_ones(())
+        (*matched, true.slot), true.local_pose.new_ones(())
     )
-    rows = true.local_pose.new_zeros(families, SLOTS, SLOTS, edges.KINDS).index_put(cell, true.edges.float())
+    rows = true.local_pose.new_zeros(families, SLOTS, SLOTS, edges.KINDS).index_put(
+        matched, true.edges.float()
+    )
     used = chosen.sum(-1) > 0
     pairs = used[:, None] & used[:, :, None] & ~torch.eye(SLOTS, dtype=torch.bool, device=used.device)
     return chosen[:, None] @ rows, pairs
 
 
 def _inconsistency(predicted: Children, true_edges: Tensor) -> Tensor:
-    """How far the predicted boxes are from obeying their edges."""
+    """Return the structure-consistency loss: how far the predicted boxes violate their true edges."""
     family, i, j = true_edges.any(-1).nonzero().T
     a, b, kinds = predicted.local_pose[family, i], predicted.local_pose[family, j], true_edges[family, i, j]
     apart = (
@@ -115,13 +118,15 @@ def _inconsistency(predicted: Children, true_edges: Tensor) -> Tensor:
         .clamp(min=0)
         .sum(-1)
     )
-    unlike = (a[:, LOG_SIZE] - b[:, LOG_SIZE]).abs().sum(-1) + (a[:, ROTVEC] - b[:, ROTVEC]).abs().sum(-1)
-    unturned = (a[:, LOG_SIZE].sum(-1) - b[:, LOG_SIZE].sum(-1)).abs() + (a[:, 2] - b[:, 2]).abs()
-    return (kinds * torch.stack([0.5 * apart, 0.1 * unlike, 0.1 * unturned], dim=-1)).sum()
+    unequal = (a[:, LOG_SIZE] - b[:, LOG_SIZE]).abs().sum(-1) + (a[:, ROTVEC] - b[:, ROTVEC]).abs().sum(-1)
+    unrotated = (a[:, LOG_SIZE].sum(-1) - b[:, LOG_SIZE].sum(-1)).abs() + (
+        a[:, _HEIGHT] - b[:, _HEIGHT]
+    ).abs()
+    return (kinds * torch.stack([0.5 * apart, 0.1 * unequal, 0.1 * unrotated], dim=-1)).sum()
 
 
 class ConditionedTrees(TreeBatches):
-    """Trees with what a prompt could say of each."""
+    """Trees together with their attribute vectors."""
 
     def __init__(
         self, cache: TreeCache, attribute_vectors: Tensor, attributes: AttributeSet, device: torch.device
@@ -133,11 +138,11 @@ class ConditionedTrees(TreeBatches):
         self.rarity = condition_dropout.rarity(self.attribute_vectors * ~self.test[:, None], self.category)
 
     def rare(self, batch: int) -> tuple[NodeTable, Tensor, Tensor]:
-        """Trees, their rows and briefs, with every trait about as often. Each brief has that trait."""
-        drawn, attribute_vectors = condition_dropout.draw_rare_attributes(
+        """Return trees, their indices and their attribute vectors, with rare attributes oversampled."""
+        indices, attribute_vectors = condition_dropout.sample_rare_attributes(
             self.attribute_vectors, self.rarity, batch
         )
-        return self.vary(drawn, 0), drawn, attribute_vectors
+        return self.vary(indices, 0), indices, attribute_vectors
 
 
 class PriorTask(Task):
@@ -156,12 +161,12 @@ class PriorTask(Task):
     ) -> None:
         self.network, self.autoencoder = network, autoencoder
         self.trees = ConditionedTrees(cache, attribute_vectors, attributes, network.device)
-        sizes = cache.nodes.global_pose[cache.nodes.depth == 0, 3:6]
+        sizes = cache.nodes.global_pose[cache.nodes.depth == 0, GLOBAL_LOG_SIZE]
         for index in range(len(cache.categories)):
             network.log_sizes.fit(index, sizes[(cache.category == index) & ~cache.test])
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Two thirds of a regularizing batch are data."""
+        """Return the denoising loss. With a pool, two thirds of the batch are data, as in GPLD3D."""
         if self.pool is None or test:
             return {"denoising": self._error(self.trees, batch, test, None)}
         return {
@@ -170,18 +175,18 @@ class PriorTask(Task):
         }
 
     def _error(self, source: ConditionedTrees, batch: int, test: bool, pooled: bool | None) -> Tensor:
-        """At every depth that each tree reaches, at four noise levels each."""
-        chance = float(torch.rand(()))
-        if chance > 1 - _RARE_SHARE and not test and source.rarity.any():
-            nodes, drawn, attribute_vector = source.rare(batch)
+        """Return the loss at every depth that each tree reaches, at four noise levels each."""
+        uniform = float(torch.rand(()))
+        if uniform > 1 - _RARE_BATCH_PROBABILITY and not test and source.rarity.any():
+            nodes, indices, attribute_vector = source.rare(batch)
         else:
-            swapped = not pooled and chance < 0.2  # Another tree's parts would belie the brief.
-            nodes, drawn = source.draw(batch, test, swaps=0.5 * swapped)
+            swapped = not pooled and uniform < 0.2  # Swapped parts would contradict the attribute vector.
+            nodes, indices = source.sample(batch, test, swap_probability=0.5 * swapped)
             attribute_vector = condition_dropout.drop_conditions(
-                source.attribute_vectors[drawn], drop_probability=1 if swapped else 0.35
+                source.attribute_vectors[indices], drop_probability=1 if swapped else 0.35
             )
         with torch.no_grad():
-            # Means, not samples: most of the posterior's noise is in unused numbers, and drowns the signal.
+            # Use the posterior's mean: its noise is mostly in unused dimensions, and drowns the signal.
             codes, _ = self.autoencoder.encoder(nodes, batch, noise=0)
         reached = (
             (nodes.tree * DEPTHS + nodes.depth)[nodes.depth < self.autoencoder.coded_depths]
@@ -190,9 +195,11 @@ class PriorTask(Task):
         )
         tree, depth = reached // DEPTHS, reached % DEPTHS
         blur = MAX_BLUR * (2 * torch.rand(batch, device=tree.device) - 1).clamp(min=0)
-        seen = blurred(nodes)
-        seen.global_pose += blur[nodes.tree, None] * torch.randn_like(nodes.global_pose)
-        condition = self.network.condition(seen, source.category[drawn], tree, depth, blur, attribute_vector)
+        noisy_nodes = blurred(nodes)
+        noisy_nodes.global_pose += blur[nodes.tree, None] * torch.randn_like(nodes.global_pose)
+        condition = self.network.condition(
+            noisy_nodes, source.category[indices], tree, depth, blur, attribute_vector
+        )
         denoiser = partial(self.network.transformer, condition=condition)
         rows = None if pooled is None else torch.full_like(tree, pooled, dtype=torch.bool)
         weighting = edm.Weighting(**self.network.config.weighting)
@@ -212,16 +219,18 @@ class LoftTask(Task):
             [Loft.from_code(code).fullness for code in cache.lofts["code"].float().numpy()]
         )
         categories = map(vocabulary.category, cache.categories)
-        least = torch.tensor(
+        min_fullness = torch.tensor(
             [[each.label(name).min_fullness for name in cache.labels] for each in categories]
         )
-        self.usable = (fullness > least[cache.lofts["category"], cache.lofts["label"]]).to(network.device)
+        self.usable = (fullness > min_fullness[cache.lofts["category"], cache.lofts["label"]]).to(
+            network.device
+        )
         for index in range(len(cache.categories)):
             members = (self.rows["category"] == index) & ~self.rows["test"]
             network.styles.fit(index, self.rows["style"][members].float())
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """The EDM loss. The conditions are blurred, since generated boxes differ from real pieces'."""
+        """Return the EDM loss. The conditions get noise, since generated boxes differ from real ones."""
         picked = torch.multinomial(
             (self.usable & split(self.rows["test"], test)).float(), batch, replacement=True
         )

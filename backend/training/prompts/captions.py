@@ -1,4 +1,4 @@
-"""Captions made from what is measured of a shape."""
+"""Synthetic captions, composed from a shape's measured attributes."""
 
 import tomllib
 from pathlib import Path
@@ -10,24 +10,24 @@ NOUNS = {category: names.split("|") for category, names in _PHRASES["nouns"].ite
 OTHERS = _PHRASES["others"].split("|")
 ONLY_FOR: dict[str, list[str]] = _PHRASES["only_for"]
 WEIGHTS: dict[str, float] = _PHRASES["weights"]
-TOPICS = list(_PHRASES["traits"])
+TOPICS = list(_PHRASES["topics"])
 
 
 def phrases(category: str, topic: str, sign: int) -> list[str]:
-    """The ways to say that a shape has a trait (1), or has its opposite (-1)."""
+    """Return the phrases that say that a shape has an attribute or proportion (1), or its opposite (-1)."""
     return [
         phrase
-        for key, entries in _PHRASES["traits"][topic].items()
+        for key, entries in _PHRASES["topics"][topic].items()
         if key.split()[0] == ("yes" if sign > 0 else "no") and category in (key.split()[1:] or [category])
         for phrase in entries.split("|")
     ]
 
 
-def compose(noun: str, said: list[str], random: np.random.Generator) -> str:
-    """A sentence of a noun and some phrases, with words of style and material that say nothing of shape."""
+def compose(noun: str, chosen: list[str], random: np.random.Generator) -> str:
+    """Return a caption of a noun and some phrases, with random words of style and material added."""
     extra = [random.choice(_PHRASES[key].split("|")) for key in ("fillers", "looks") if random.random() < 0.3]
     before, after, replaced = [], [], False
-    for phrase in map(str, random.permutation([*said, *extra])):
+    for phrase in map(str, random.permutation([*chosen, *extra])):
         if phrase.startswith("="):
             noun, replaced = f"{phrase[1:]} {noun}" if replaced else phrase[1:], True
         elif phrase.startswith("+"):

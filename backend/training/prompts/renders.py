@@ -1,4 +1,4 @@
-"""Pictures of training shapes, from varied views, in varied colours and on varied grounds."""
+"""Renders of training shapes, with random views, colours and backgrounds."""
 
 import colorsys
 
@@ -10,15 +10,15 @@ from ...geometry.mesh import Mesh
 from ...geometry.raster import View, draw
 from ...prompts.images import SIDE
 
-_DRAWN = 300
+_RENDER_PIXELS = 300
 
 
 def render(mesh: Mesh, random: np.random.Generator) -> Image.Image:
-    """One picture. Pieces of similar size share a colour, as the legs of a real chair do."""
+    """Return one random render. Similar pieces share a colour, as the legs of a real chair do."""
     piece = shells.components(len(mesh.vertices), mesh.edges)
     counts = np.bincount(piece)
-    spread = np.bincount(piece, mesh.vertices[:, 2]) / counts / mesh.extents[2]
-    kind = (counts + (3 * spread).astype(int))[piece[mesh.triangles[:, 0]]]
+    mean_height = np.bincount(piece, mesh.vertices[:, 2]) / counts / mesh.extents[2]
+    kind = (counts + (3 * mean_height).astype(int))[piece[mesh.triangles[:, 0]]]
     palette = np.array([_colour(random) for _ in range(random.choice([1, 2, 2, 3]))])
     light = random.normal([0, -0.6, 0.7], 0.3)
     view = View(
@@ -28,22 +28,22 @@ def render(mesh: Mesh, random: np.random.Generator) -> Image.Image:
         tuple(light / np.linalg.norm(light)),
         random.uniform(0.25, 0.6),
     )
-    pixels = np.array(draw(mesh, palette[kind % len(palette)], _DRAWN, view), float)
-    grain = _noise(random, random.integers(3, 90, 2), _DRAWN).mean(axis=2, keepdims=True)
+    pixels = np.array(draw(mesh, palette[kind % len(palette)], _RENDER_PIXELS, view), float)
+    grain = _noise(random, random.integers(3, 90, 2), _RENDER_PIXELS).mean(axis=2, keepdims=True)
     pixels[..., :3] *= 1 - random.choice([0, 0.3, 0.6]) * grain
     side = round(SIDE * random.uniform(0.68, 1))
     picture = Image.fromarray(pixels.astype(np.uint8)).resize((side, side))
-    ground = Image.new("RGB", (SIDE, SIDE), "white")
+    background = Image.new("RGB", (SIDE, SIDE), "white")
     if random.random() < 0.4:
         tones = 0.4 * _noise(random, random.integers(1, 7, 2), SIDE) + random.uniform(0.1, 0.6)
-        ground = Image.fromarray((255 * tones).astype(np.uint8))
+        background = Image.fromarray((255 * tones).astype(np.uint8))
     left, top = ((SIDE - side) * random.uniform(0.3, 0.7, 2)).astype(int).tolist()
-    ground.paste(picture, (left, top), picture)
-    return ground
+    background.paste(picture, (left, top), picture)
+    return background
 
 
 def _colour(random: np.random.Generator) -> tuple[float, float, float]:
-    """A wood, a grey or anything."""
+    """Return a random RGB colour: a wood tone, a grey, or any hue."""
     low, high = [
         ((0.04, 0.3, 0.35), (0.12, 0.8, 1)),
         ((0, 0, 0.15), (1, 0.08, 1)),

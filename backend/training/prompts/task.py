@@ -1,4 +1,4 @@
-"""Training the prompt reader."""
+"""Training the prompt head."""
 
 import numpy as np
 import torch
@@ -10,12 +10,12 @@ from ...prompts.head import PICTURE, WORDS, PromptHead
 from ..common.loop import Task, sample_rows
 
 _NOISE = {WORDS: 0.012, PICTURE: 0.012}
-"""Added to each number of an embedding, so that other wording and other renderers read alike."""
-_SAID, _WRITTEN_WEIGHT = 5.0, 0.4
+"""The standard deviation of the noise on embeddings, which helps with other wording and other renderers."""
+_MENTIONED_SHIFT, _WRITTEN_WEIGHT = 5.0, 0.4
 
 
 class PromptHeadTask(Task):
-    """Predict the category, traits, proportions and sketch of the shape behind an embedding."""
+    """Predict a shape's category, attributes, proportions and descriptor from an embedding."""
 
     network: PromptHead
 
@@ -40,7 +40,7 @@ class PromptHeadTask(Task):
             )
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """On as many captions as pictures."""
+        """Return the losses on a batch of captions and a batch of pictures."""
         return {
             f"{name}_{term}": value
             for modality, name in enumerate(("words", "pictures"))
@@ -62,31 +62,37 @@ class PromptHeadTask(Task):
             table["attribute_vector"][rows],
         )
         hidden = network(embedding + (not test) * _NOISE[modality] * torch.randn_like(embedding), modality)
-        ours = category < len(network.config.categories)
-        known, signs = category * ours, attribute_vector[:, SIGNS]
-        predicted = network.predict_attributes(hidden, modality, known)
-        errors = functional.softplus(-signs * (network.base_odds[known] + predicted.shifts)) * signs.abs()
-        off = (table["proportions"][rows] - predicted.mean) / predicted.log_spread.exp()
+        is_known = category < len(network.config.categories)
+        known_category, signs = category * is_known, attribute_vector[:, SIGNS]
+        predicted = network.predict_attributes(hidden, modality, known_category)
+        errors = (
+            functional.softplus(-signs * (network.base_odds[known_category] + predicted.shifts)) * signs.abs()
+        )
+        residual = (table["proportions"][rows] - predicted.mean) / predicted.log_spread.exp()
         losses = {
             "category": functional.cross_entropy(network.category(hidden), category, label_smoothing=0.02),
             "proportions": 0.3
             * (
-                (functional.huber_loss(off, 0 * off, reduction="none", delta=2) + predicted.log_spread).sum(
-                    dim=1
-                )
-                * ours
+                (
+                    functional.huber_loss(residual, 0 * residual, reduction="none", delta=2)
+                    + predicted.log_spread
+                ).sum(dim=1)
+                * is_known
             ).mean(),
         }
         if modality == PICTURE:
             return losses | {
-                "traits": errors.sum(dim=1).mean() / 2,
-                "sketch": 5 * functional.mse_loss(predicted.descriptor, attribute_vector[:, DESCRIPTOR]),
+                "attributes": errors.sum(dim=1).mean() / 2,
+                "descriptor": 5 * functional.mse_loss(predicted.descriptor, attribute_vector[:, DESCRIPTOR]),
             }
-        # A made caption is known to say some traits and no others. Of a written one, only its shape is known.
+        # It is known which attributes a synthetic caption mentions. For a written one, only its shape is
+        # known.
         exact = (
-            functional.smooth_l1_loss(predicted.shifts, _SAID * signs * table["said"][rows], reduction="none")
+            functional.smooth_l1_loss(
+                predicted.shifts, _MENTIONED_SHIFT * signs * table["mentioned"][rows], reduction="none"
+            )
             / 3
         )
         return losses | {
-            "traits": torch.where(table["written"][rows, None], errors / 2, exact).sum(dim=1).mean()
+            "attributes": torch.where(table["written"][rows, None], errors / 2, exact).sum(dim=1).mean()
         }

@@ -1,4 +1,4 @@
-"""What shapes do not say about their category: ours from `categories.toml`, and a user's from theirs."""
+"""Each category's typical size, heading and unit, from the built-in `categories.toml` or a user's."""
 
 import tomllib
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from ...requests import SIZES, UNITS
 
 @dataclass(frozen=True)
 class SourceCategory:
-    """One table of `categories.toml`. docs/how-to/train.md explains the fields."""
+    """One table of `categories.toml`. The manual explains the fields."""
 
     size: list[float] | None = None
     spread: list[float] = field(default_factory=lambda: [0.3] * 3)
@@ -33,27 +33,28 @@ class SourceCategory:
             raise ValueError("turn is a whole number, and stands is true or false")
 
     def unitless(self, name: str, turned: bool = False) -> "SourceCategory":
-        """For a layout that has no unit: with our size for the name, or else of about a metre.
+        """Return the settings for a data layout that has no unit.
 
-        `turned` also takes our heading, which is ModelNet's.
+        Without a size of their own, they get the built-in size for this name, or else about a metre. With
+        `turned` they also get the built-in heading, which is ModelNet's.
         """
-        ours = CATEGORIES.get(name, SourceCategory([0.7] * 3))
-        sized = self if self.size else replace(self, size=ours.size, spread=ours.spread)
+        built_in = CATEGORIES.get(name, SourceCategory([0.7] * 3))
+        sized = self if self.size else replace(self, size=built_in.size, spread=built_in.spread)
         return (
-            replace(sized, turn=ours.turn, open_front=ours.open_front)
+            replace(sized, turn=built_in.turn, open_front=built_in.open_front)
             if turned and self.turn is None
             else sized
         )
 
     def metres_per_unit(self, extents: np.ndarray) -> float:
-        """The likeliest scale for a shape with this width, depth and height."""
+        """Return the most likely scale of a shape with this width, depth and height."""
         if self.size is None:
             return UNITS[self.unit or "m"]
         ratios = np.log(np.array(self.size) / extents)
         return float(np.exp(np.average(ratios, weights=np.array(self.spread) ** -2)))
 
     def placement(self, points: np.ndarray) -> np.ndarray:
-        """The matrix that brings a shape to metres, facing -Y, on the floor under the origin."""
+        """Return the `(4, 4)` matrix that brings a shape to metres, facing -Y, centred on the floor."""
         turn = rotation_matrix(np.array([0, 0, (self.turn or 0) * np.pi / 2])).round()
         low, high = (bound(points @ turn.T, axis=0) for bound in (np.min, np.max))
         if not np.isfinite([low, high]).all() or (high - low).min() <= 1e-3 * (high - low).max():
@@ -69,7 +70,7 @@ class SourceCategory:
 
 
 def read_categories(path: Path) -> dict[str, SourceCategory]:
-    """By name. A file that is not there says nothing."""
+    """Read a `categories.toml` into settings by category name. A missing file gives none."""
     try:
         tables = tomllib.loads(path.read_text("utf-8-sig", "replace")) if path.exists() else {}
         return {name.lower().replace(" ", "_"): SourceCategory(**table) for name, table in tables.items()}

@@ -1,4 +1,4 @@
-"""`pack.toml`, in which users describe the pack that their shapes are to teach."""
+"""`pack.toml`, in which users describe the pack that is to be trained on their shapes."""
 
 from pathlib import Path
 

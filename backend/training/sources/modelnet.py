@@ -14,7 +14,7 @@ from .categories import CATEGORIES
 
 
 def archives(data: Path) -> dict[str, Path]:
-    """The archive of each category under `data/modelnet10`."""
+    """Return the archive of each category under `data/modelnet10`."""
     folder = data / "modelnet10"
     found = {name: path for name in CATEGORIES if (path := folder / f"{name}.tar.xz").is_file()}
     if not found:
@@ -23,7 +23,7 @@ def archives(data: Path) -> dict[str, Path]:
 
 
 def read(archive: Path, category: str) -> Iterator[tuple[Mesh, bool]]:
-    """Each mesh, in metres, facing -Y and on the floor, and whether it is in the test split."""
+    """Yield each mesh, in metres, facing -Y and on the floor, and whether it is in the test split."""
     with tarfile.open(archive, "r|xz") as tar:
         for member in tar:
             file = tar.extractfile(member) if member.name.endswith(".off") else None

@@ -8,15 +8,18 @@ from ...geometry.box import Box
 from ...geometry.mesh import Mesh, sample_surface
 from ...shape import Part
 from . import loft_fit
-from .partnet_labels import Proportions, group, merged, name_members
+from .partnet_labels import Proportions, group, label_members, merged
 
-_STEP = 0.07
-"""The least height of a wall above the deck that it borders."""
+_MIN_WALL_HEIGHT = 0.07
+"""A back or an arm must rise this many metres above the seat or mattress that it borders."""
 _BINS = 48
 
 
 def leaves_of(mesh: Mesh) -> list[Part]:
-    """The mesh's pieces, with any that joins a deck to its walls and legs cut apart."""
+    """Return a mesh's pieces as leaves.
+
+    A piece that spans the plan is first cut into deck, walls and legs.
+    """
     found = []
     for piece in loft_fit.pieces_of(mesh):
         spans_floor = (piece.extents[:2] > 0.6 * mesh.extents[:2]).all()
@@ -25,7 +28,7 @@ def leaves_of(mesh: Mesh) -> list[Part]:
 
 
 def _cut(mesh: Mesh, axis: int, at: float, side: int) -> Mesh:
-    """What lies on one side of a plane."""
+    """Return the part of a mesh on one side of an axis-aligned plane."""
     normal = np.eye(3)[axis]
     vertices, faces, _ = trimesh.intersections.slice_faces_plane(
         mesh.vertices, mesh.faces, side * normal, at * normal
@@ -51,36 +54,36 @@ def _cut_apart(piece: Mesh) -> list[Mesh]:
         parts += shells.split(shells.weld(_cut(piece, 2, underside - 0.005, -1)))
         piece = _cut(piece, 2, underside - 0.005, 1)
     for axis, profile in ((0, top[middle]), (1, top[_BINS // 3 : -_BINS // 3].T)):
-        wall = np.median(profile, axis=1) > deck + _STEP
+        wall = np.median(profile, axis=1) > deck + _MIN_WALL_HEIGHT
         for side, bins in ((-1, wall[: _BINS * 2 // 5]), (1, wall[::-1][: _BINS * 2 // 5])):
             if bins.any():
                 inward = (np.flatnonzero(bins)[-1] + 1.5) / _BINS
                 at = low[axis] + extents[axis] * (inward if side < 0 else 1 - inward)
                 parts.append(_cut(piece, axis, at, side))
                 piece = _cut(piece, axis, at, -side)
-    return [*parts, _cut(piece, 2, deck + _STEP / 2, -1)]
+    return [*parts, _cut(piece, 2, deck + _MIN_WALL_HEIGHT / 2, -1)]
 
 
 def sofa(leaves: list[Part]) -> list[Part] | None:
-    """Base, seat, back and arms. Throw pillows are left out, and so are corner sofas."""
+    """Group leaves into base, seat, back and arms, without throw pillows. Return None for a corner sofa."""
     whole = Box.enclosing(leaf.box for leaf in leaves)
     groups: dict[str, list[Part]] = {name: [] for name in ("base", "seat", "back", "left", "right")}
     for leaf in leaves:
         form, box = Proportions.of(leaf.box, whole), leaf.box
-        leaf.label = "cushion" if form.share[0] < 0.6 or form.low[2] > -0.35 else "panel"
-        if box.high[2] < 0.2 or (form.low[2] < -0.95 and form.share[:2].max() < 0.2 and form.high[2] < 0):
+        leaf.label = "cushion" if form.span[0] < 0.6 or form.low[2] > -0.35 else "panel"
+        if box.high[2] < 0.2 or (form.low[2] < -0.95 and form.span[:2].max() < 0.2 and form.high[2] < 0):
             groups["base"].append(leaf)
-        elif abs(form.centre[0]) > 0.7 and form.share[1] > 0.5:
+        elif abs(form.centre[0]) > 0.7 and form.span[1] > 0.5:
             groups["left" if form.centre[0] < 0 else "right"].append(leaf)
         elif (
             form.centre[1] > 0.25
             and form.high[2] > 0.5
-            and form.share[1] < 0.55
+            and form.span[1] < 0.55
             and box.axes[0, 0] > 0.995
-            and form.share[0] > 0.18
+            and form.span[0] > 0.18
         ):
             groups["back"].append(leaf)
-        elif form.share[1] > 0.45 and form.high[2] < 0.55 and form.share[0] > 0.18:
+        elif form.span[1] > 0.45 and form.high[2] < 0.55 and form.span[0] > 0.18:
             groups["seat"].append(leaf)
     if (
         whole.size[1] > 1.25
@@ -93,20 +96,20 @@ def sofa(leaves: list[Part]) -> list[Part] | None:
         for name in ("seat", "back")
     ):
         return None
-    named = merged("base", groups["base"]) + merged("arm", groups["left"]) + merged("arm", groups["right"])
+    parts = merged("base", groups["base"]) + merged("arm", groups["left"]) + merged("arm", groups["right"])
     return (
-        [name_members(part, []) for part in named]
+        [label_members(part, []) for part in parts]
         + merged("seat", groups["seat"])
         + merged("back", groups["back"])
     )
 
 
 def bed(leaves: list[Part]) -> list[Part] | None:
-    """Base, mattress, headboard, footboard and pillows."""
+    """Group leaves into base, mattress, headboard, footboard and pillows, or return None."""
     whole = Box.enclosing(leaf.box for leaf in leaves)
     forms = {leaf: Proportions.of(leaf.box, whole) for leaf in leaves}
     slabs = [
-        leaf for leaf, form in forms.items() if (form.share[:2] > 0.7).all() and 0.1 < leaf.box.size[2] < 0.55
+        leaf for leaf, form in forms.items() if (form.span[:2] > 0.7).all() and 0.1 < leaf.box.size[2] < 0.55
     ]
     if not slabs or whole.size[2] > 1.6:
         return None
@@ -133,12 +136,12 @@ def bed(leaves: list[Part]) -> list[Part] | None:
         or Box.enclosing(leaf.box for leaf in groups["headboard"]).size[0] < 0.8 * mattress.box.size[0]
     ):
         return None
-    named = [part for name in ("base", "headboard", "footboard") for part in merged(name, groups[name])]
+    parts = [part for name in ("base", "headboard", "footboard") for part in merged(name, groups[name])]
     return (
-        [name_members(part, []) for part in named]
+        [label_members(part, []) for part in parts]
         + merged("mattress", [mattress])
         + group("bedding", groups["bedding"])
     )
 
 
-NAMERS = {"sofa": sofa, "bed": bed}
+LABELLERS = {"sofa": sofa, "bed": bed}

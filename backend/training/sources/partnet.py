@@ -15,7 +15,7 @@ from ...geometry.box import Box
 from ...shape import Part
 from .categories import CATEGORIES
 
-_THINNEST = 0.004
+_MIN_THICKNESS = 0.004
 
 
 @dataclass
@@ -32,14 +32,14 @@ class PartNetTree:
 
 
 def files(data: Path) -> dict[str, Path]:
-    """The file of trees for each category under `data/partnet`."""
+    """Return the file of trees for each category under `data/partnet`."""
     return {
         name: path for name in CATEGORIES if (path := data / "partnet" / f"{name}-trees.jsonl.xz").is_file()
     }
 
 
 def read(path: Path, category: str) -> Iterator[PartNetTree]:
-    """Every tree whose boxes are usable. Of a model that was annotated twice, the last."""
+    """Yield every tree whose boxes are usable. A model that was annotated twice gives its last tree."""
     for record in {record["model_id"]: record for record in _records(path)}.values():
         root = _part(record["tree"])
         whole = Box.enclosing(leaf.box for leaf in root.leaves())
@@ -48,7 +48,7 @@ def read(path: Path, category: str) -> Iterator[PartNetTree]:
         scale = CATEGORIES[category].metres_per_unit(whole.size)
         origin = np.append(whole.centre[:2], whole.low[2])
         for part in root.walk():
-            size = np.maximum(part.box.size * scale, _THINNEST)
+            size = np.maximum(part.box.size * scale, _MIN_THICKNESS)
             part.box = Box((part.box.centre - origin) * scale, size, part.box.axes)
         yield PartNetTree(
             record["anno_id"], record["model_id"], root, record["part_names"], record["split"] == "test"
@@ -63,7 +63,7 @@ def labelled_chairs(data: Path) -> dict[int, list[Part]]:
 
 
 def captions(data: Path) -> dict[str, list[str]]:
-    """The captions of each model in the training split."""
+    """Return the captions of each model in the training split."""
     path, found = data / "partnet" / "captions.jsonl.xz", defaultdict(list)
     for record in _records(path) if path.is_file() else ():
         if record["split"] == "train":

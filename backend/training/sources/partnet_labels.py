@@ -1,6 +1,6 @@
-"""Names for the parts of PartNet's unlabelled chairs, tables and storage, from order and geometry.
+"""Rule-based labels for PartNet's unlabelled chairs, tables and storage, from order and geometry.
 
-Each function takes a source tree and returns its top-level parts, or None for a broken tree.
+Each function in `LABELLERS` takes a source tree and returns its top-level parts, or None for a broken tree.
 """
 
 from collections.abc import Callable
@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.box import Box
+from ...geometry.box import Box, is_rod
 from ...parts.assembly.rules import wall_cover
 from ...shape import Part
 from .partnet import PartNetTree
+
+_ROD_RATIO, _MAX_ROD_WIDTH = 0.33, 0.16
+"""Labelling is stricter than `is_rod` is by default, so that a narrow board is not taken for a leg."""
 
 
 @dataclass(frozen=True)
@@ -26,20 +29,20 @@ class Proportions:
 
     @classmethod
     def of(cls, box: Box, within: Box) -> "Proportions":
-        """Measure `box`."""
+        """Measure `box` relative to the larger box `within`."""
         unit = within.to_unit(box.corners)
         return cls(box.size, unit.min(axis=0), unit.max(axis=0), unit.mean(axis=0))
 
     @property
-    def share(self) -> np.ndarray:
-        """How much of the larger box it spans on each axis."""
+    def span(self) -> np.ndarray:
+        """The fraction of the larger box that it spans on each axis."""
         return (self.high - self.low) / 2
 
     @property
     def rod(self) -> int | None:
         """The long axis, if the other two are much shorter."""
-        _, middle, longest = np.sort(self.size)
-        return int(self.size.argmax()) if middle < 0.33 * longest and middle < 0.16 else None
+        slender = is_rod(self.size, _ROD_RATIO) and np.median(self.size) < _MAX_ROD_WIDTH
+        return int(self.size.argmax()) if slender else None
 
     @property
     def plate(self) -> int | None:
@@ -49,53 +52,53 @@ class Proportions:
 
 
 def group(label: str, members: list[Part]) -> list[Part]:
-    """The members under one new parent; nothing if there are none."""
+    """Return the members under one new parent, as a list, which is empty if there are no members."""
     return [Part(label, Box.enclosing(member.box for member in members), members)] if members else []
 
 
 def merged(label: str, members: list[Part]) -> list[Part]:
-    """Like `group`, but a lone member becomes the parent itself, and nesting is undone."""
+    """Work like `group`, but flatten one level of nesting, and make a lone member the parent itself."""
     if len(members) == 1:
         return [replace(members[0], label=label)]
     return group(label, [part for member in members for part in member.children or [member]])
 
 
 def base_member(form: Proportions, names: list[str]) -> str:
-    """The name of one leaf of a base."""
+    """Return the label of one leaf of a base. `names` are the part names known to occur in the shape."""
     on_floor, at_top = form.low[2] < -0.9, form.high[2] > 0.8
-    if form.rod == 2 or (form.share[2] > 0.5 and form.share[:2].max() < 0.45):
+    if form.rod == 2 or (form.span[2] > 0.5 and form.span[:2].max() < 0.45):
         return "column" if np.abs(form.centre[:2]).max() < 0.15 else "leg"
-    if on_floor and form.share[:2].max() < 0.3:
+    if on_floor and form.span[:2].max() < 0.3:
         return "foot"
     if form.rod is not None:
         return "runner" if on_floor else "apron" if at_top else "stretcher"
     if form.plate == 2:
         return "pedestal" if on_floor else "mount" if at_top else "shelf"
     if form.plate is not None:
-        return "apron" if at_top and form.share[2] < 0.4 else "side_panel" if form.plate == 0 else "panel"
+        return "apron" if at_top and form.span[2] < 0.4 else "side_panel" if form.plate == 0 else "panel"
     if on_floor:
         return "column" if form.size[2] > form.size[:2].max() and abs(form.centre[0]) < 0.15 else "plinth"
     return "drawer" if "drawer" in names else "mount"
 
 
 def _back_member(form: Proportions, _: list[str]) -> str:
-    if form.share[0] < 0.3 and form.size[2] > form.size[0]:
+    if form.span[0] < 0.3 and form.size[2] > form.size[0]:
         return "post" if abs(form.centre[0]) > 0.7 else "slat"
-    if form.share[2] < 0.35:
+    if form.span[2] < 0.35:
         return "top_rail" if form.high[2] > 0.9 else "rail"
     return "panel"
 
 
 def _flat_member(form: Proportions, _: list[str]) -> str:
-    """A leaf of a seat or of a table's top."""
-    if form.share[:2].min() > 0.3:
+    """Return the label of one leaf of a seat or of a table's top."""
+    if form.span[:2].min() > 0.3:
         return "surface"
     return "rail" if np.abs(form.centre[:2]).max() > 0.75 else "slat"
 
 
 def _arm_member(form: Proportions, _: list[str]) -> str:
-    if form.share[1] > 0.5:
-        return "panel" if form.share[2] > 0.55 else "rest" if form.centre[2] > 0 else "rail"
+    if form.span[1] > 0.5:
+        return "panel" if form.span[2] > 0.55 else "rest" if form.centre[2] > 0 else "rail"
     return "support"
 
 
@@ -111,8 +114,8 @@ _MEMBERS: dict[str, Callable[[Proportions, list[str]], str]] = {
 }
 
 
-def name_members(part: Part, names: list[str]) -> Part:
-    """Name everything below a top-level part."""
+def label_members(part: Part, names: list[str]) -> Part:
+    """Label everything below a top-level part, in place, and return that part."""
     for below in list(part.walk())[1:]:
         form = Proportions.of(below.box, part.box)
         if below.children:
@@ -123,10 +126,10 @@ def name_members(part: Part, names: list[str]) -> Part:
 
 
 def chair(source: PartNetTree) -> list[Part] | None:
-    """Siblings come as base, seat, back, arms and head; arms are the narrow ones at the sides."""
+    """Label a chair. Its parts are listed as base, seat, back and head; arms are narrow, at the sides."""
     whole = Box.enclosing(leaf.box for leaf in source.root.leaves())
     forms = {part: Proportions.of(part.box, whole) for part in source.root.children}
-    arms = [part for part, form in forms.items() if abs(form.centre[0]) > 0.4 and form.share[0] < 0.5]
+    arms = [part for part, form in forms.items() if abs(form.centre[0]) > 0.4 and form.span[0] < 0.5]
     middle = [part for part in forms if part not in arms]
     if len(middle) < 3:
         return None
@@ -141,11 +144,11 @@ def chair(source: PartNetTree) -> list[Part] | None:
     base += [part for part in rest if part not in head]
     parts = merged("base", base) + merged("seat", [seat]) + merged("back", [back]) + merged("head", head)
     parts += [part for arm in arms for part in merged("arm", [arm])]
-    return [name_members(part, source.names) for part in parts]
+    return [label_members(part, source.names) for part in parts]
 
 
 def table(source: PartNetTree) -> list[Part] | None:
-    """Siblings come as base, then top."""
+    """Label a table. Its parts are listed as base, then top."""
     if len(source.root.children) != 2:
         return None
     base, top = source.root.children
@@ -157,11 +160,11 @@ def table(source: PartNetTree) -> list[Part] | None:
         under = (np.abs(top.box.to_unit(box.centre)[:2]) < 1).all()
         if under and not top.children and 0 < excess < 0.7 * box.size[2]:
             leaf.box = Box(box.centre - box.axes[:, 2] * excess / 2, box.size - [0, 0, excess], box.axes)
-    return [name_members(part, source.names) for part in merged("base", [base]) + merged("top", [top])]
+    return [label_members(part, source.names) for part in merged("base", [base]) + merged("top", [top])]
 
 
 def storage(source: PartNetTree) -> list[Part] | None:
-    """The data nests these parts in several ways, so they are regrouped by what they do."""
+    """Label a cabinet. The data nests its parts in several ways, so they are regrouped by function."""
     leaves = source.root.leaves()
     whole, first = Box.enclosing(leaf.box for leaf in leaves), source.root.children[0]
     above = [leaf for leaf in leaves if leaf not in first.leaves()]
@@ -184,7 +187,7 @@ def storage(source: PartNetTree) -> list[Part] | None:
     if askew or not {"top_panel", "carcass"} & {leaf.label for leaf in members}:
         return None
     inner = {"interior": ("shelf", "divider"), "front": ("door", "drawer")}
-    parts = [name_members(part, []) for part in merged("base", [first] if has_base else [])]
+    parts = [label_members(part, []) for part in merged("base", [first] if has_base else [])]
     others = ("", *inner["interior"], *inner["front"])
     parts += group("frame", [leaf for leaf in members if leaf.label not in others])
     for label, labels in inner.items():
@@ -193,19 +196,19 @@ def storage(source: PartNetTree) -> list[Part] | None:
 
 
 def _cabinet_member(form: Proportions, names: list[str]) -> str:
-    """An empty name marks an ornament or other loose object, which is left out."""
-    thin = int(form.share.argmin()) if form.share.min() < 0.3 else None
-    if form.share.min() > 0.7:
+    """Return a leaf's label, or an empty one for an ornament or loose object, which is left out."""
+    thin = int(form.span.argmin()) if form.span.min() < 0.3 else None
+    if form.span.min() > 0.7:
         return "carcass"
     at_front = form.low[1] < -0.7
-    if at_front and form.share[1] < 0.35 and min(form.size[0], form.size[2]) > 0.11:
+    if at_front and form.span[1] < 0.35 and min(form.size[0], form.size[2]) > 0.11:
         wide = form.size[0] > 1.3 * form.size[2] and form.size[2] < 0.45
         return "drawer" if "drawer" in names and (wide or "cabinet_door" not in names) else "door"
-    if at_front and "drawer" in names and form.share[1] > 0.5 and form.size.min() > 0.085:
+    if at_front and "drawer" in names and form.span[1] > 0.5 and form.size.min() > 0.085:
         return "drawer"
     if form.centre[1] > 0.55 and min(form.size[0], form.size[2]) > 0.11:
         return "back_panel"
-    if form.share[1] < 0.35:
+    if form.span[1] < 0.35:
         return "stile" if form.rod == 2 else "rail" if form.rod == 0 else ""
     if thin == 2 or form.plate == 2:
         return "top_panel" if form.high[2] > 0.9 else "bottom_panel" if form.low[2] < -0.85 else "shelf"
@@ -215,15 +218,15 @@ def _cabinet_member(form: Proportions, names: list[str]) -> str:
 
 
 def _covered(leaves: list[Part], box: Box, axis: int, side: int) -> float:
-    """The share of one wall of the box that has a leaf just behind it."""
+    """Return the fraction of one wall of the box that has a leaf just behind it."""
     return sum(wall_cover(leaves, box, axis, side).values())
 
 
-NAMERS = {"chair": chair, "table": table, "storage": storage}
+LABELLERS = {"chair": chair, "table": table, "storage": storage}
 
 
 def agreement(parts: list[Part], labelled: list[Part]) -> tuple[int, int]:
-    """How many of a chair's leaves have the top-level label of the labelled box they overlap most, of all."""
+    """Return how many leaves have the top-level label of the true box they overlap most, and the total."""
     ours = [(part.label.replace("head", "back"), leaf.box) for part in parts for leaf in part.leaves()]
     bounds = []
     for boxes in ([box for _, box in ours], [part.box for part in labelled]):

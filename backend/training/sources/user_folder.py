@@ -1,4 +1,4 @@
-"""A user's folder of shapes: which files hold what, in each layout that docs/how-to/train.md lists."""
+"""Reading a user's folder of shapes, in each of the supported layouts."""
 
 import json
 import logging
@@ -35,10 +35,10 @@ _SYNSETS = {
     "04379243": "table",
 }
 _SHAPENET_TURNS = {"model_normalized.obj": 2, "model.obj": 3}
-"""Its second version faces -Z, and its first +X."""
+"""The quarter turns for each of ShapeNet's file names. Version 2 faces -Z, and version 1 faces +X."""
 _PARTNET = ("result_after_merging.json", "result.json")
-_TEST_EVERY, _FEWEST_FOR_TESTS = 10, 50
-_THINNEST = 0.004
+_TEST_EVERY, _MIN_SHAPES_FOR_TESTS = 10, 50
+_MIN_THICKNESS = 0.004
 
 
 @dataclass
@@ -47,23 +47,23 @@ class UserShape:
 
     path: Path
     category: str
-    facts: SourceCategory
+    settings: SourceCategory
     test: bool
     mesh: Mesh | None
     tree: Part | None
-    """If its parts are known. A leaf has a code if a loft fits its mesh."""
+    """The part tree, if the parts are known. A leaf has geometry if a loft fits its mesh."""
     read_as: str = ""
     """For a mesh file, the up axis and the unit that were used, in words."""
 
 
 class UserFolder:
-    """Files that cannot be used are listed in `skipped`, and left out."""
+    """A folder of meshes and part trees. Files that cannot be used are left out, and listed in `skipped`."""
 
     def __init__(self, folder: Path, up: str | None = None, unit: str | None = None) -> None:
-        """`up` and `unit` are for the mesh files of which `categories.toml` does not say them."""
+        """`up` and `unit` apply to the mesh files for which `categories.toml` gives none."""
         if not folder.is_dir():
             raise ShapewrightError(f"{folder} is not a folder.")
-        self.folder, self._facts = folder, read_categories(folder / "categories.toml")
+        self.folder, self._settings = folder, read_categories(folder / "categories.toml")
         self._up, self._unit = up, unit
         self._meshes: list[Path] = []
         self._trees: list[Path] = []
@@ -74,9 +74,9 @@ class UserFolder:
                 f"{folder} holds no mesh ({', '.join(SUFFIXES)}) and no tree of parts (.json)."
             )
 
-    def facts(self, category: str) -> SourceCategory:
-        """What the folder's `categories.toml` says."""
-        return self._facts.get(category, SourceCategory())
+    def settings(self, category: str) -> SourceCategory:
+        """Return a category's settings from the folder's `categories.toml`."""
+        return self._settings.get(category, SourceCategory())
 
     def skip(self, what: object, reason: str) -> None:
         """List a file or a category as unusable."""
@@ -85,11 +85,11 @@ class UserFolder:
             log.warning("%s", line)
 
     def solids(self) -> Iterator[UserShape]:
-        """The shapes that have meshes."""
+        """Yield the shapes that have meshes."""
         return (model for model in self._read([*self._meshes, *self._trees]) if model.mesh)
 
     def trees(self) -> Iterator[UserShape]:
-        """The shapes that have parts."""
+        """Yield the shapes that have parts."""
         return (model for model in self._read(self._trees) if model.tree)
 
     def _search(self, folder: Path) -> None:
@@ -106,7 +106,7 @@ class UserFolder:
                 self._trees.append(path)
 
     def _category(self, path: Path) -> str:
-        """The first folder below ours; for a file right in ours, its own name."""
+        """Return a file's category: its first subfolder's name, or else the name of the folder itself."""
         first, *below = path.relative_to(self.folder).parts
         own = not below or first.lower() in ("train", "test")
         return _name(self.folder.resolve().name if own else first)
@@ -118,7 +118,8 @@ class UserFolder:
         for path in paths:
             folders = [part.lower() for part in path.relative_to(self.folder).parts]
             held_out = (
-                len(paths) >= _FEWEST_FOR_TESTS and not zlib.crc32("/".join(folders).encode()) % _TEST_EVERY
+                len(paths) >= _MIN_SHAPES_FOR_TESTS
+                and not zlib.crc32("/".join(folders).encode()) % _TEST_EVERY
             )
             test = "test" in folders or (held_out and "train" not in folders)
             try:
@@ -130,29 +131,31 @@ class UserFolder:
 
     def _mesh(self, path: Path, test: bool) -> UserShape:
         name = self._category(path)
-        facts, shapenet = self.facts(name), self._in_shapenet(path)
+        settings, shapenet = self.settings(name), self._in_shapenet(path)
         if shapenet:
-            facts = replace(facts.unitless(name), up="y", turn=_SHAPENET_TURNS[path.name])
+            settings = replace(settings.unitless(name), up="y", turn=_SHAPENET_TURNS[path.name])
         elif path.suffix.lower() == ".off" and path.parent.name in ("train", "test"):  # ModelNet
-            facts = facts.unitless(name, turned=True)
-            facts = replace(facts, up=facts.up or self._up or "z")
-        imported = reading.read(path, facts.up or self._up, "m" if facts.size else facts.unit or self._unit)
-        mesh = concatenate(imported.without_floor())
-        mesh = mesh.transformed(replace(facts, unit="m").placement(mesh.vertices))
-        read_as = (
-            f"read as {imported.up.upper()} up, at the category's size" if facts.size else imported.read_as
+            settings = settings.unitless(name, turned=True)
+            settings = replace(settings, up=settings.up or self._up or "z")
+        imported = reading.read(
+            path, settings.up or self._up, "m" if settings.size else settings.unit or self._unit
         )
-        return UserShape(path, name, facts, test, mesh, None, read_as)
+        mesh = concatenate(imported.without_floor())
+        mesh = mesh.transformed(replace(settings, unit="m").placement(mesh.vertices))
+        read_as = (
+            f"read as {imported.up.upper()} up, at the category's size" if settings.size else imported.read_as
+        )
+        return UserShape(path, name, settings, test, mesh, None, read_as)
 
     def _tree(self, path: Path, test: bool) -> UserShape:
         record = json.loads(path.read_bytes())
         record = record[0] if path.name in _PARTNET else record
-        ours = "mesh" in _first_leaf(record)  # From Blender's collections.
+        from_blender = "mesh" in _first_leaf(record)  # From Blender's collections.
         root = _part(record, path.parent / "objs")
         name = _name(root.label)
-        facts, leaves = self.facts(name), root.leaves()
+        settings, leaves = self.settings(name), root.leaves()
         points = np.concatenate([leaf.mesh.vertices if leaf.mesh else leaf.box.corners for leaf in leaves])
-        matrix = (replace(facts, unit="m") if ours else facts.unitless(name)).placement(points)
+        matrix = (replace(settings, unit="m") if from_blender else settings.unitless(name)).placement(points)
         meshes = []
         for part in reversed(list(root.walk())):
             part.label = _name(part.label).removeprefix(f"{name}_")
@@ -164,14 +167,19 @@ class UserFolder:
                 meshes.append(mesh := part.mesh.transformed(matrix))
                 fitted = loft_fit.to_part(mesh) if loft_fit.solid_enough(mesh) else part
                 part.box, part.geometry, part.mesh = fitted.box, fitted.geometry, None
-            part.box = replace(part.box, size=part.box.size.clip(_THINNEST))
+            part.box = replace(part.box, size=part.box.size.clip(_MIN_THICKNESS))
         return UserShape(
-            path, name, facts, test, concatenate(meshes) if meshes else None, root if root.children else None
+            path,
+            name,
+            settings,
+            test,
+            concatenate(meshes) if meshes else None,
+            root if root.children else None,
         )
 
 
 def _name(text: str) -> str:
-    """Names end up in paths and in file names."""
+    """Return a category's or a label's name in a form that is safe in paths and file names."""
     words = "".join(letter if letter.isalnum() else " " for letter in text.lower()).split()
     name = "_".join(words) or "part"
     return "storage" if name == "storage_furniture" else _SYNSETS.get(name, name)

@@ -13,7 +13,7 @@ from ...runtime.atomic import write_atomically
 
 
 def pack(solid: np.ndarray) -> np.ndarray:
-    """`(2a, 2b, 2c) bool` to `(a, b, c) uint8`. Bit `4i + 2j + k` is the cell at offset i, j, k."""
+    """Pack `(2a, 2b, 2c) bool` into `(a, b, c) uint8`. Bit `4i + 2j + k` is the cell at offset i, j, k."""
     cells: np.ndarray = solid.view(np.uint8)
     cells = cells[0::2] | cells[1::2] << 4
     cells = cells[:, 0::2] | cells[:, 1::2] << 2
@@ -21,7 +21,7 @@ def pack(solid: np.ndarray) -> np.ndarray:
 
 
 def unpack(packed: np.ndarray) -> np.ndarray:
-    """The inverse of `pack`."""
+    """Invert `pack`."""
     solid = np.empty([2 * n for n in packed.shape], bool)
     for bit in range(8):
         solid[bit >> 2 :: 2, bit >> 1 & 1 :: 2, bit & 1 :: 2] = packed >> bit & 1
@@ -29,7 +29,7 @@ def unpack(packed: np.ndarray) -> np.ndarray:
 
 
 def compress(solid: np.ndarray) -> bytes:
-    """A solid as its right half and its mirrored left half, each running outward from x = 0."""
+    """Compress a solid as its right half and its mirrored left half, each running outward from x = 0."""
     right, left = pack(solid[CELLS // 2 :]), pack(solid[CELLS // 2 - 1 :: -1])
     return zlib.compress(np.stack([right, left ^ right]).tobytes())
 
@@ -42,7 +42,7 @@ def _halves(data: bytes) -> np.ndarray:
 
 
 def decompress(data: bytes) -> np.ndarray:
-    """The inverse of `compress`."""
+    """Invert `compress`."""
     right, left = _halves(data)
     return np.concatenate([unpack(left)[::-1], unpack(right)])
 
@@ -59,7 +59,7 @@ class SolidCache:
     solids: list[bytes]
 
     def halves(self, index: int) -> np.ndarray:
-        """One solid's two packed halves, `(2, 32, 64, 64) uint8`."""
+        """Return one solid's two packed halves, `(2, 32, 64, 64) uint8`."""
         return _halves(self.solids[index])
 
     def save(self, path: Path) -> None:

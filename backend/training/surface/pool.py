@@ -28,38 +28,43 @@ from .tasks import Examples, ExamplesByHalves, Pool
 
 log = logging.getLogger(__name__)
 
-_FIRMLY = 1.5
+_FIELD_MARGIN = 1.5
 """A pool's shape stays in one piece when its field is lowered by this much."""
-_OVERDONE = 1.3
-"""The autoencoder loses part of a thin rod."""
-_RIVALS, _REPAIRED_COPIES, _REAL_PER_SAMPLE = 6, 3, 1.3
-_PHYSICAL_SHARE = 0.35
+_REPAIR_GAIN = 1.3
+"""A repair is exaggerated by this factor, because the autoencoder loses part of a thin rod."""
+_GROUP_SIZE, _REPAIRED_COPIES, _REAL_PER_SAMPLE = 6, 3, 1.3
+_PHYSICAL_FRACTION = 0.35
 
 
-def _shares(data: ExamplesByHalves, count: float) -> dict[int, int]:
+def _counts_by_halves(data: ExamplesByHalves, count: float) -> dict[int, int]:
+    """Divide `count` among the tables in proportion to their lengths."""
     return {
         halves: max(int(count * len(table) / sum(map(len, data.values()))), 2)
         for halves, table in data.items()
     }
 
 
-def _chunk(table: Examples) -> int:
+def _chunk_size(table: Examples) -> int:
     return 256 if table.size.is_cuda else 16
 
 
-def _drawn(generator: SurfaceGenerator, attributes: AttributeSet, asked: Examples) -> Examples:
-    """New shapes with these categories, sizes and traits. With its sketch too, a shape would be copied."""
+def _sampled(generator: SurfaceGenerator, attributes: AttributeSet, templates: Examples) -> Examples:
+    """Sample shapes with the templates' categories, sizes and attributes.
+
+    The descriptor is left out, since with it a template would be copied.
+    """
     device = generator.device
     attribute_vector = (
-        asked.attribute_vector * attributes.applicable(generator.categories).to(device)[asked.category]
+        templates.attribute_vector
+        * attributes.applicable(generator.categories).to(device)[templates.category]
     )
     attribute_vector[:, DESCRIPTOR.start :] = 0
     random = torch.Generator(device).manual_seed(int(torch.randint(2**31, ())))
     with mixed_precision(device):
         latents = generator.sample_latents(
-            asked.category, asked.size, asked.latents.shape[1], random, attribute_vector
+            templates.category, templates.size, templates.latents.shape[1], random, attribute_vector
         )
-    return replace(asked, latents=latents.bfloat16())
+    return replace(templates, latents=latents.bfloat16())
 
 
 def _coefficients(autoencoder: Autoencoder, samples: Examples) -> Tensor:
@@ -71,17 +76,17 @@ def _coefficients(autoencoder: Autoencoder, samples: Examples) -> Tensor:
 def checked_samples(
     generator: SurfaceGenerator, attributes: AttributeSet, data: ExamplesByHalves, count: int
 ) -> dict[str, np.ndarray]:
-    """The table that `EstimatorTask` learns from."""
+    """Sample shapes, and return their `tokens`, `size` and true `scores` for `EstimatorTask`."""
     tables = [
-        _drawn(generator, attributes, data[halves].draw(len(rows)))
-        for halves, share in _shares(data, count).items()
-        for rows in torch.arange(share).split(_chunk(data[halves]))
+        _sampled(generator, attributes, data[halves].sample(len(rows)))
+        for halves, table_count in _counts_by_halves(data, count).items()
+        for rows in torch.arange(table_count).split(_chunk_size(data[halves]))
     ]
     fields = (
         each for table in tables for each in _coefficients(generator.autoencoder, table).half().cpu().numpy()
     )
     size = torch.cat([table.size for table in tables]).cpu().numpy()
-    slow = np.random.default_rng(0).random(len(size)) < _PHYSICAL_SHARE
+    slow = np.random.default_rng(0).random(len(size)) < _PHYSICAL_FRACTION
     return {
         "tokens": torch.cat([latent_tokens(table.latents).half() for table in tables]).cpu().numpy(),
         "size": size,
@@ -96,27 +101,32 @@ def _check(coefficients: np.ndarray, size: np.ndarray, with_physical: bool) -> t
 
 @dataclass
 class PoolBuilder:
-    """Puts samples through the checker. docs/reference/how-it-works.md says why it also mends and cuts."""
+    """Builds GPLD3D's pool of checked samples, and adds pairs of broken and sound latents to it.
+
+    Samples that fail are repaired, and sound shapes are cut, so that the denoiser learns to restore them.
+    """
 
     generator: SurfaceGenerator
     attributes: AttributeSet
     estimators: Estimators
-    by: PoolSelection
+    selection: PoolSelection
     need_not_stand: Tensor
-    """For each category."""
+    """A mask of the categories whose shapes need not stand."""
 
     @torch.no_grad()
     def pool(self, data: ExamplesByHalves, count: int) -> dict[int, Pool]:
-        """From about `count` samples, by the number of halves."""
+        """Build a pool for each number of halves, from about `count` samples in all."""
         pools = {}
-        for halves, share in _shares(data, count).items():
+        for halves, table_count in _counts_by_halves(data, count).items():
             parts = [
                 self._best(
-                    self._passing(data[halves], share, partial(_drawn, self.generator, self.attributes))
+                    self._passing(
+                        data[halves], table_count, partial(_sampled, self.generator, self.attributes)
+                    )
                 )
             ]
-            if self.by.repairs:
-                real = self._passing(data[halves], int(_REAL_PER_SAMPLE * share), lambda rows: rows)
+            if self.selection.repairs:
+                real = self._passing(data[halves], int(_REAL_PER_SAMPLE * table_count), lambda rows: rows)
                 was_repaired = parts[0][parts[0].was_repaired]
                 parts += [
                     real,
@@ -128,10 +138,13 @@ class PoolBuilder:
         return pools
 
     def _passing(self, table: Examples, count: int, make: Callable[[Examples], Examples]) -> Pool:
-        """Of `count` shapes made from the table's rows. Categories that often fail come up ever more."""
+        """Return those that pass, of `count` shapes made from the table's rows.
+
+        Categories that fail more often are sampled more often.
+        """
         failed, seen = torch.ones(2, len(self.need_not_stand), device=table.size.device)
         parts = []
-        for chunk in torch.arange(count).split(_chunk(table)):
+        for chunk in torch.arange(count).split(_chunk_size(table)):
             pool, passed = self._checked(
                 make(table[sample_rows((failed / seen)[table.category] + 0.05, len(chunk))])
             )
@@ -139,31 +152,36 @@ class PoolBuilder:
             seen.index_add_(0, pool.category, torch.ones_like(pool.size[:, 0]))
             parts.append(pool[passed])
         pool = Pool.join(parts)
-        log.info("pool: %d of %d passed, %d of them once mended", len(pool), count, pool.was_repaired.sum())
+        log.info("pool: %d of %d passed, %d of them after repair", len(pool), count, pool.was_repaired.sum())
         return pool
 
     def _best(self, pool: Pool) -> Pool:
-        """All but the worst of each few that are about as full. Among all, the fat would win."""
+        """Drop the worst of each group of about equally full shapes.
+
+        If all were ranked together, bulk would win.
+        """
         if not len(pool):
             return pool
-        quality = self.by.quality(*self.estimators(latent_tokens(pool.latents), pool.size).sigmoid().T)
-        groups = (10 * pool.category + pool.attribute_vector[:, DESCRIPTOR.start]).argsort().split(_RIVALS)
+        quality = self.selection.quality(*self.estimators(latent_tokens(pool.latents), pool.size).sigmoid().T)
+        groups = (
+            (10 * pool.category + pool.attribute_vector[:, DESCRIPTOR.start]).argsort().split(_GROUP_SIZE)
+        )
         return pool[
-            torch.cat([rows[quality[rows].argsort(descending=True)[: _RIVALS - 1]] for rows in groups])
+            torch.cat([rows[quality[rows].argsort(descending=True)[: _GROUP_SIZE - 1]] for rows in groups])
         ]
 
     def _checked(self, samples: Examples) -> tuple[Pool, Tensor]:
-        """Each with the traits that it has, mended if need be; and which pass."""
+        """Return the samples, repaired if need be and measured, and a mask of those that pass."""
         pool = Pool(
             samples.latents.clone(), samples.category, samples.size, samples.attribute_vector, samples.latents
         )
         values = self._values(pool)
-        passed = self._sound(values, pool, _FIRMLY) | (not self.by.physical)
-        for _ in range(2 * self.by.repairs):
+        passed = self._sound(values, pool, _FIELD_MARGIN) | (not self.selection.physical)
+        for _ in range(2 * self.selection.repairs):
             if len(rows := (~passed).nonzero()[:, 0]):
                 pool.latents[rows] += self._repairs(values[rows], pool[rows])
                 values[rows] = self._values(pool[rows])
-                passed[rows] = self._sound(values[rows], pool[rows], _FIRMLY / 2)
+                passed[rows] = self._sound(values[rows], pool[rows], _FIELD_MARGIN / 2)
         pool.attribute_vector = self.attributes.measure(values[:, ::2, ::2, ::2] > 0)
         return pool, passed
 
@@ -174,38 +192,42 @@ class PoolBuilder:
         return voxel_checks.steady(values, samples.size, margin) | self.need_not_stand[samples.category]
 
     def _sound(self, values: Tensor, samples: Examples, margin: float) -> Tensor:
-        return voxel_checks.whole(_own(values, samples), margin) & self._steady(values, samples, margin)
+        return voxel_checks.whole(_without_mirror(values, samples), margin) & self._steady(
+            values, samples, margin
+        )
 
     def _repairs(self, values: Tensor, samples: Examples) -> Tensor:
-        def mend(own: np.ndarray, steady: bool) -> np.ndarray:
-            solid = repair.bridge_components(own, _FIRMLY)
+        def repaired(own: np.ndarray, steady: bool) -> np.ndarray:
+            solid = repair.bridge_components(own, _FIELD_MARGIN)
             return own > 0 if solid is None else solid if steady else repair.grounded(solid)
 
-        own, steady = _own(values, samples), self._steady(values, samples, _FIRMLY)
+        own, steady = _without_mirror(values, samples), self._steady(values, samples, _FIELD_MARGIN)
         with ThreadPoolExecutor() as threads:
-            solids = torch.from_numpy(np.array(list(threads.map(mend, own.cpu().numpy(), steady.tolist()))))
+            solids = torch.from_numpy(
+                np.array(list(threads.map(repaired, own.cpu().numpy(), steady.tolist())))
+            )
         before, after = (functional.avg_pool3d(each.float(), 2) for each in (own > 0, solids.to(own.device)))
-        return _OVERDONE * self._change(before, after)
+        return _REPAIR_GAIN * self._latent_change(before, after)
 
     def _cut(self, sound: Pool) -> list[Pool]:
-        """Those that a cut through thin members breaks, with the latents that they then have."""
+        """Return the shapes that a cut through thin members breaks, with the cut latents as `unrepaired`."""
         random, pools = np.random.default_rng(int(torch.randint(2**31, ()))), []
-        for start in range(0, len(sound), _chunk(sound)):
-            each = sound[torch.arange(start, min(start + _chunk(sound), len(sound)))]
-            cells = (_own(self._values(each, CELLS // 2), each) / 2).sigmoid()
+        for start in range(0, len(sound), _chunk_size(sound)):
+            each = sound[torch.arange(start, min(start + _chunk_size(sound), len(sound)))]
+            cells = (_without_mirror(self._values(each, CELLS // 2), each) / 2).sigmoid()
             cuts = {
-                row: gone
+                row: removed
                 for row, solid in enumerate((cells > 0.4).cpu().numpy())
-                if (gone := repair.cut(solid, random)) is not None
+                if (removed := repair.cut(solid, random)) is not None
             }
             if cuts:
-                rows, left = torch.tensor(list(cuts)), ~torch.from_numpy(np.array(list(cuts.values())))
-                change = self._change(cells[rows], cells[rows] * left.to(cells.device))
-                pools.append(replace(each[rows], drawn=each.latents[rows] + change))
+                rows, kept = torch.tensor(list(cuts)), ~torch.from_numpy(np.array(list(cuts.values())))
+                change = self._latent_change(cells[rows], cells[rows] * kept.to(cells.device))
+                pools.append(replace(each[rows], unrepaired=each.latents[rows] + change))
         return pools
 
-    def _change(self, before: Tensor, after: Tensor) -> Tensor:
-        """What an edit adds to the latents. Encoding the result alone would change them all over."""
+    def _latent_change(self, before: Tensor, after: Tensor) -> Tensor:
+        """Return what an edit adds to the latents. Encoding the result alone would change all of them."""
         encode = partial(
             self.generator.autoencoder.encode_whole, halves=2 * before.shape[1] // before.shape[2]
         )
@@ -213,6 +235,6 @@ class PoolBuilder:
             return (encode(after) - encode(before)).bfloat16()
 
 
-def _own(values: Tensor, samples: Examples) -> Tensor:
-    """Of a symmetric shape, only the right half."""
+def _without_mirror(values: Tensor, samples: Examples) -> Tensor:
+    """Return the fields, cropped to the +x half if the shapes are symmetric."""
     return values[:, -samples.latents.shape[1] * values.shape[1] // 2 :]

@@ -16,7 +16,7 @@ from .cache import SolidCache, compress
 
 log = logging.getLogger(__name__)
 
-_LEAST_MAIN_PIECE = 0.97
+_MIN_MAIN_PIECE = 0.97
 
 
 class Row(NamedTuple):
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 def prepare_solids(data: Path) -> SolidCache:
-    """Every usable mesh under `data/modelnet10`."""
+    """Return a cache of every usable mesh under `data/modelnet10`."""
     archives = modelnet.archives(data)
     with ProcessPoolExecutor() as pool:
         return cache_of_solids(
@@ -38,7 +38,7 @@ def prepare_solids(data: Path) -> SolidCache:
 
 
 def cache_of_solids(groups: dict[str, list[Row]]) -> SolidCache:
-    """From each category's rows."""
+    """Return a cache of each category's rows."""
     rows = [(index, *row) for index, group in enumerate(groups.values()) for row in group]
     category, size, mirrored, test, solids = zip(*rows, strict=True)
     return SolidCache(
@@ -51,14 +51,14 @@ def cache_of_solids(groups: dict[str, list[Row]]) -> SolidCache:
     )
 
 
-def solid_row(mesh: Mesh, test: bool, facts: SourceCategory) -> Row:
-    """A training shape must be in one piece, but for crumbs."""
+def solid_row(mesh: Mesh, test: bool, settings: SourceCategory) -> Row:
+    """Voxelize a mesh. A training shape is refused unless it is in one piece, apart from small fragments."""
     solid = voxels.solidify(mesh)
     if not test:
         whole, solid = solid, voxels.main_piece(solid)
-        if solid.sum() < _LEAST_MAIN_PIECE * whole.sum() or not solid[..., 0].any():
+        if solid.sum() < _MIN_MAIN_PIECE * whole.sum() or not solid[..., 0].any():
             raise ShapewrightError("It is in several pieces.")
-    if facts.open_front and solid[:, : voxels.CELLS // 2].sum() > solid.sum() / 2:
+    if settings.open_front and solid[:, : voxels.CELLS // 2].sum() > solid.sum() / 2:
         solid = solid[::-1, ::-1]
     return Row(mesh.extents, voxels.symmetric(solid), test, compress(solid))
 

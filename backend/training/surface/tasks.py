@@ -1,4 +1,4 @@
-"""What the surface generator's two networks learn from."""
+"""The data and losses of the surface generator's two networks."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -20,19 +20,19 @@ from .augment import SolidBank, Warp, coarsened, interpolation, read, unpacked
 
 log = logging.getLogger(__name__)
 
-_MOST_LATENT_NOISE = 0.5
+_MAX_LATENT_NOISE = 0.5
 _THIN_WEIGHT, _GAP_WEIGHT = 10, 3
-_UNCONDITIONED_SHARE = 0.1
-_ASYMMETRIC_BATCHES = 0.12
+_UNCONDITIONAL_PROBABILITY = 0.1
+_ASYMMETRIC_PROBABILITY = 0.12
 _RARELY_ASYMMETRIC = (75, 0.15)
-"""Under this count and share of a category, asymmetric samples are mostly broken, and none are drawn."""
-_RARE_SHARE = 0.45
-_SPLICED_SHARE = 0.4
+"""A category with under this count and fraction of asymmetric shapes gets no such samples."""
+_RARE_FRACTION = 0.45
+_SPLICED_FRACTION = 0.4
 _LOG_SIGMA = (0.5, 1.1)
 
 
 class AutoencoderTask(Task):
-    """Tell inside from outside at random points of a warped half, from its noisy latents."""
+    """Predict the occupancy at random points of a warped half, from its noisy latents."""
 
     network: Autoencoder
 
@@ -46,28 +46,33 @@ class AutoencoderTask(Task):
         self.unpacked = unpacked
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Cross-entropy at one point within each cell, thin members and narrow gaps weighted up."""
+        """Return the cross-entropy at one random point in each cell."""
         bank, device = self.bank, self.network.device
         shapes = sample_rows(self.weights * split(bank.test, test), batch)
         cells = self.unpacked(bank.halves[shapes, torch.randint_like(shapes, 2)])
-        chance = torch.rand(3, batch, device=device)
-        warp, seen, asked, bases = Warp.random(1.2 * chance[0]), [], [], []
+        uniform = torch.rand(3, batch, device=device)
+        warp, input_matrices, target_matrices, bases = Warp.random(1.2 * uniform[0]), [], [], []
         for axis, count in enumerate(HALF):
             points = field.centres(count, device) + (torch.rand(count, device=device) - 0.5) / count
-            places = [warp(axis, positions) for positions in (bank.fine[axis], points)]
+            warped = [warp(axis, positions) for positions in (bank.fine[axis], points)]
             if axis == 1:
-                places = [torch.where(chance[1, :, None] < 0.2, 1 - each, each) for each in places]
-            seen.append(coarsened(interpolation(places[0], 2 * count)))
-            asked.append(interpolation(places[1], 2 * count))
+                warped = [torch.where(uniform[1, :, None] < 0.2, 1 - each, each) for each in warped]
+            input_matrices.append(coarsened(interpolation(warped[0], 2 * count)))
+            target_matrices.append(interpolation(warped[1], 2 * count))
             bases.append(field.basis(points, count))
-        solid = read(cells, seen)
+        solid = read(cells, input_matrices)
         latents = self.network.encode(solid)
-        noise = _MOST_LATENT_NOISE * chance[2, :, None, None] * torch.randn_like(latents)
+        noise = _MAX_LATENT_NOISE * uniform[2, :, None, None] * torch.randn_like(latents)
         logits = field.along_axes(self.network.decode(latents + noise), *bases)
-        return {"cells": self.error(logits, read(cells, asked), field.along_axes(solid, *self.blur))}
+        return {
+            "cells": self.error(logits, read(cells, target_matrices), field.along_axes(solid, *self.blur))
+        }
 
     def error(self, logits: Tensor, inside: Tensor, around: Tensor) -> Tensor:
-        """`around` is how much of each point's neighbourhood is solid."""
+        """Return the cross-entropy, with thin members and narrow gaps weighted up.
+
+        `inside` is the occupancy at each point, and `around` is the mean occupancy of its neighbourhood.
+        """
         logits, inside, thin = logits.float(), inside.float(), 0.5 - around.float()
         # Corners come out rounder than they are if the target fades over a whole cell.
         inside = (1.5 * inside - 0.2).clamp(0, 1)
@@ -102,11 +107,11 @@ class Examples:
 
     @classmethod
     def join(cls, tables: list[Self]) -> Self:
-        """One table after another."""
+        """Concatenate the tables' rows."""
         return cls(*map(torch.cat, zip(*(vars(table).values() for table in tables), strict=True)))
 
-    def draw(self, count: int) -> Self:
-        """Random rows."""
+    def sample(self, count: int) -> Self:
+        """Return `count` random rows."""
         return self[torch.randint(len(self), (count,), device=self.category.device)]
 
 
@@ -114,27 +119,27 @@ class Examples:
 class Pool(Examples):
     """Samples that passed the checker."""
 
-    drawn: Tensor
-    """The latents before any mending. The denoiser sees these, and learns to return the mended ones."""
+    unrepaired: Tensor
+    """The latents before any repair. The denoiser gets these as input, and `latents` as its target."""
 
     @property
     def was_repaired(self) -> Tensor:
-        """Which were."""
-        return (self.latents != self.drawn).flatten(1).any(dim=1)
+        """A mask of the rows whose latents were repaired."""
+        return (self.latents != self.unrepaired).flatten(1).any(dim=1)
 
 
 ExamplesT = TypeVar("ExamplesT", bound=Examples)
 ExamplesByHalves = dict[int, Examples]
-"""By the number of halves."""
+"""A table of examples for each number of halves: 1 for symmetric shapes, and 2 for the others."""
 
 
 @torch.no_grad()
 def encode_solids(
     autoencoder: Autoencoder, bank: SolidBank, attributes: AttributeSet, copies: int, test: bool
 ) -> ExamplesByHalves:
-    """About `copies` warped or spliced versions of each solid of one split."""
+    """Encode about `copies` warped or spliced versions of each solid of one split."""
     device, tables = autoencoder.device, {}
-    # Large categories and hard ones get more of the network.
+    # A shape is sampled more often if its category is small, or if it is open and so harder to learn.
     weights = bank.category.bincount()[bank.category] ** -0.15
     weights = weights * ((bank.halves[:, 0, ::4, ::4, ::4] & 1).flatten(1).float().mean(dim=1) + 0.1) ** -0.4
     splices, seams = bank.splices() if not test else (None, None)
@@ -146,7 +151,7 @@ def encode_solids(
         pairs, heights = shapes[:, None].repeat(1, 2), torch.full((len(shapes), 2), 0.5, device=device)
         if halves == 1 and splices is not None and seams is not None and len(splices):
             # Solid boxes match nearly anything, and would crowd out the rest.
-            rows = sample_rows(weights[splices[:, 0]] ** 3, int(_SPLICED_SHARE * len(shapes)))
+            rows = sample_rows(weights[splices[:, 0]] ** 3, int(_SPLICED_FRACTION * len(shapes)))
             pairs[: len(rows)], heights[: len(rows)] = splices[rows], seams[rows]
         chunk = 256 if device.type == "cuda" else 8
         tables[halves] = Examples.join(
@@ -184,9 +189,9 @@ def _encode(
 def fit_statistics(
     network: Denoiser, bank: SolidBank, data: ExamplesByHalves, attributes: AttributeSet
 ) -> None:
-    """Set what is no weight: likely sizes and traits and, if it is new, the latents' scale."""
+    """Fit the network's buffers: sizes, attributes and, for a new network, the latents' scale."""
     if not network.mean.any():
-        latents = next(iter(data.values())).draw(4096).latents.float()
+        latents = next(iter(data.values())).sample(4096).latents.float()
         network.mean.copy_(latents.mean(dim=(0, 1)))
         network.scale.copy_((latents - network.mean).std())
     for index in range(len(network.config.categories)):
@@ -202,7 +207,7 @@ def fit_statistics(
 
 
 def fit_attributes(network: Denoiser, data: ExamplesByHalves, attributes: AttributeSet) -> None:
-    """Set the sets of traits that real shapes have, each with a size that it comes in."""
+    """Fill `likely_attributes` with the sizes and attributes of real shapes."""
     applicable = attributes.applicable(network.config.categories).to(network.device)
     for halves, table in data.items():
         for index in table.category.unique():
@@ -231,45 +236,49 @@ class DenoiserTask(Task):
         self.applicable = attributes.applicable(network.config.categories).to(network.device)
 
     def losses(self, batch: int, test: bool) -> dict[str, Tensor]:
-        """Most batches are single halves of symmetric shapes, and the rest whole."""
+        """Return the loss on a batch of symmetric shapes' halves or, sometimes, of asymmetric shapes."""
         tables = self.test if test and self.test else self.data
-        halves = max(tables) if not test and bool(torch.rand(()) < _ASYMMETRIC_BATCHES) else min(tables)
+        halves = max(tables) if not test and bool(torch.rand(()) < _ASYMMETRIC_PROBABILITY) else min(tables)
         count = max(batch // halves, 2)
         own = count // 4 + 1 if halves in self.pool and not test else count
-        real = self._draw(tables[halves], own)
-        examples, pooled = Pool(**vars(real), drawn=real.latents), None
+        real = self._sample_conditioned(tables[halves], own)
+        examples, pooled = Pool(**vars(real), unrepaired=real.latents), None
         if own < count:
             pooled = torch.arange(count, device=self.network.device) >= own
-            examples = Pool.join([examples, self._draw(self.pool[halves], count - own)])
+            examples = Pool.join([examples, self._sample_conditioned(self.pool[halves], count - own)])
         size, attribute_vector = (
             examples.size * (0.08 * torch.randn_like(examples.size)).exp(),
             examples.attribute_vector,
         )
         condition = self.network.conditions(examples.category, size, attribute_vector)
-        condition = condition * (torch.rand_like(size[:, :1]) > _UNCONDITIONED_SHARE)
+        condition = condition * (torch.rand_like(size[:, :1]) > _UNCONDITIONAL_PROBABILITY)
         error = edm.loss(
             lambda noisy, level: self.network.transformer(noisy, level, condition),
             self.network.standardize(examples.latents),
             _LOG_SIGMA,
             edm.Weighting(**self.network.config.weighting),
             pooled,
-            self.network.standardize(examples.drawn),
+            self.network.standardize(examples.unrepaired),
         )
         return {"denoising": error}
 
-    def _draw(self, table: ExamplesT, count: int) -> ExamplesT:
-        """Rows, with as much of each brief as a prompt might give. Some are there for a rare trait."""
+    def _sample_conditioned(self, table: ExamplesT, count: int) -> ExamplesT:
+        """Sample rows with partly dropped attribute vectors. Some are chosen for a rare attribute."""
         attribute_vectors = table.attribute_vector * self.applicable[table.category]
         # Large categories have the most to learn.
-        odds = (
+        weights = (
             condition_dropout.rarity(attribute_vectors, table.category)
             * table.category.bincount()[table.category, None]
         )
-        rare, told = condition_dropout.draw_rare_attributes(attribute_vectors, odds, int(_RARE_SHARE * count))
+        rare, rare_vectors = condition_dropout.sample_rare_attributes(
+            attribute_vectors, weights, int(_RARE_FRACTION * count)
+        )
         rows = torch.randint(len(table), (count - len(rare),), device=rare.device)
         return replace(
             table[torch.cat([rare, rows])],
-            attribute_vector=torch.cat([told, condition_dropout.drop_conditions(attribute_vectors[rows])]),
+            attribute_vector=torch.cat(
+                [rare_vectors, condition_dropout.drop_conditions(attribute_vectors[rows])]
+            ),
         )
 
     def compile(self) -> None:

@@ -54,7 +54,7 @@ def random_tables():
         "pictures": embedded,
         "words": embedded
         | {
-            "said": numbers(16, len(ATTRIBUTES)) > 0.5,
+            "mentioned": numbers(16, len(ATTRIBUTES)) > 0.5,
             "written": test,
             "things": numbers(2, WIDTH),
             "thing_category": rows[:2],
@@ -102,9 +102,9 @@ def test_evaluate_keeps_to_one_cuda_engine(workspace, engine, in_this_process):
     plan = evaluate.Plan("parts", ["table"], count=2, analysed=0, defaults=1)
     (expected,) = evaluate.evaluate(engine, workspace, plan, None)
     with pretend_cuda():
-        (figures,) = evaluate.evaluate(Engine(device="cuda"), workspace, plan, None)
+        (metrics,) = evaluate.evaluate(Engine(device="cuda"), workspace, plan, None)
     for name in ("median_litres", "connected", "median_faces"):
-        assert figures[name] == pytest.approx(expected[name], rel=0.02)
+        assert metrics[name] == pytest.approx(expected[name], rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -116,9 +116,9 @@ def test_evaluate_leaves_out_what_tiny_data_cannot_tell(
     cache = workspace.trees if generator == "parts" else workspace.solids
     cache.test[:tested], cache.test[tested:] = True, False
     plan = evaluate.Plan(generator, count=count, analysed=0, defaults=0)
-    (figures,) = evaluate.evaluate(engine, workspace, plan, None)
-    assert (figures["category"], figures["compared"], "fpd" in figures) == ("table", 0, count > 1)
-    assert all(np.isfinite(value).all() for value in figures.values() if not isinstance(value, str))
-    assert "| table |" in evaluate.table([figures])
+    (metrics,) = evaluate.evaluate(engine, workspace, plan, None)
+    assert (metrics["category"], metrics["compared"], "fpd" in metrics) == ("table", 0, count > 1)
+    assert all(np.isfinite(value).all() for value in metrics.values() if not isinstance(value, str))
+    assert "| table |" in evaluate.table([metrics])
     with pytest.raises(ShapewrightError, match="chair"):
         next(evaluate.evaluate(engine, workspace, replace(plan, categories=["chair"]), None))

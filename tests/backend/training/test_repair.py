@@ -24,10 +24,10 @@ def as_field(solid):
 def test_loose_legs_are_joined_by_little_and_a_speck_is_dropped():
     broken = table(gap=15)
     broken[60:62, 60:62, 60:62] = True
-    mended = repair.bridge_components(as_field(broken), 1.5)
-    assert ndimage.label(mended)[1] == 1 and not mended[60, 60, 60]
-    assert (mended >= table(gap=15)).all() and (mended & ~broken).sum() < 4 * 20 * 36
-    assert voxel_checks.whole(torch.from_numpy(as_field([broken, mended])), 1.5).tolist() == [False, True]
+    repaired = repair.bridge_components(as_field(broken), 1.5)
+    assert ndimage.label(repaired)[1] == 1 and not repaired[60, 60, 60]
+    assert (repaired >= table(gap=15)).all() and (repaired & ~broken).sum() < 4 * 20 * 36
+    assert voxel_checks.whole(torch.from_numpy(as_field([broken, repaired])), 1.5).tolist() == [False, True]
 
 
 def test_a_short_leg_is_let_down():

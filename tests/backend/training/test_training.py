@@ -28,7 +28,7 @@ from backend.training.common.muon import Muon
 from backend.training.common.recipes import Stage
 from backend.training.evaluation import evaluate, metrics
 from backend.training.parts.tasks import LoftTask
-from backend.training.prompts.prepare import DescribedShape, made_captions
+from backend.training.prompts.prepare import DescribedShape, synthetic_captions
 from backend.training.sources import modelnet_labels, partnet_labels
 from backend.training.sources.partnet import PartNetTree
 from backend.training.surface.cache import pack as pack_bits
@@ -157,19 +157,21 @@ def test_the_labels_are_enough_and_match_their_solids():
     assert 0.2 < good[samples.test].mean() < 0.8
 
 
-def test_made_captions_are_true_of_their_shapes():
+def test_synthetic_captions_are_true_of_their_shapes():
     attributes = AttributeSet(Pack.open().index)
     tables = [
         DescribedShape.of(attributes, "table", concatenate(table_meshes(leg))) for leg in (0.03, 0.04, 0.05)
     ]
     texts = [
-        text for text, example, _ in made_captions(tables, attributes, 200) if example.category == "table"
+        text
+        for text, example, _ in synthetic_captions(tables, attributes, 200)
+        if example.category == "table"
     ]
     assert any("four legs" in text for text in texts)
     assert not any(word in text for text in texts for word in ("pedestal", "round"))
 
 
-def test_the_figures_know_a_copy_and_a_stranger():
+def test_the_metrics_tell_copies_from_unlike_shapes():
     def clouds(heights):
         return [metrics.PointCloud([block((0, 0, 0), (1, 0.5, height))]) for height in heights]
 
@@ -186,7 +188,7 @@ def test_the_figures_know_a_copy_and_a_stranger():
     )
 
 
-def test_a_chair_is_named_down_to_its_leaves():
+def test_a_chair_is_labelled_down_to_its_leaves():
     legs = [Part("", box((x, y, 0.2), (0.04, 0.04, 0.4))) for x in (-0.2, 0.2) for y in (-0.2, 0.2)]
     uprights = [Part("", box((x, 0.2, 0.65), (0.04, 0.03, 0.4))) for x in (-0.2, 0, 0.2)]
     base = group("", [*legs, Part("", box((0, 0.2, 0.2), (0.36, 0.02, 0.02)))])

@@ -25,7 +25,7 @@ from backend.training.workspace import Workspace
 
 
 def seat(height=0.9):
-    """Its back is at +Y, so it faces -Y."""
+    """Return a seat whose back is at +Y, so that it faces -Y."""
     return [block((0, 0, 0.2), (0.5, 0.6, 0.4)), block((0, 0.25, height / 2), (0.48, 0.1, height))]
 
 
@@ -40,7 +40,7 @@ def turn(quarters):
 
 
 @pytest.mark.parametrize(
-    ("name", "matrix", "facts"),
+    ("name", "matrix", "settings"),
     [
         ("Chair/стул 1.STL", np.eye(4), ""),
         ("chair/deep/a.glb", Y_UP_TO_Z_UP.T, ""),
@@ -54,9 +54,9 @@ def turn(quarters):
         ("03001627/1a6f/model.obj", Y_UP_TO_Z_UP.T @ turn(1), ""),
     ],
 )
-def test_each_layout_gives_the_same_chair(tmp_path, name, matrix, facts):
+def test_each_layout_gives_the_same_chair(tmp_path, name, matrix, settings):
     save(tmp_path / name, seat(), matrix)
-    (tmp_path / "categories.toml").write_bytes(facts.encode())
+    (tmp_path / "categories.toml").write_bytes(settings.encode())
     (model,) = UserFolder(tmp_path).solids()
     assert model.category == "chair" and model.mesh.extents == pytest.approx([0.5, 0.6, 0.9], rel=0.05)
     assert model.mesh.bounds[0, 2] == pytest.approx(0, abs=1e-6)
@@ -89,10 +89,10 @@ def test_what_is_ambiguous_or_stale_is_refused(tmp_path):
     data = tmp_path / "data"
     for number in range(3):
         save(data / f"chair/{number}.obj", [block((0, 0, 0), (50, 50, 50))])
-    asked = ("train", "--data", data, "--work", tmp_path / "work", "--prepare-only")
-    assert "--up" in command(*asked, status=1).stderr
+    arguments = ("train", "--data", data, "--work", tmp_path / "work", "--prepare-only")
+    assert "--up" in command(*arguments, status=1).stderr
     (data / "categories.toml").write_text('[chair]\nup = "z"')
-    result = command(*asked, "--up", "y", "--unit", "cm")
+    result = command(*arguments, "--up", "y", "--unit", "cm")
     assert "3 solids and 0 trees" in result.stdout and "chair: 3 read as Z up, in cm" in result.stderr
     assert Workspace(tmp_path / "work", data).generators == ["surface"]
     with pytest.raises(ShapewrightError, match="another --up or --unit"):
@@ -117,8 +117,17 @@ def test_two_ranks_train_one_pack_and_list_what_they_skip(tmp_path, engine):
     (data / "bench/noise.glb").write_bytes(b"oops")
     (data / "TERMS.txt").write_text("CC0,\r\nby me")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
-    asked = ["--data", data, "--work", tmp_path / "work", "--out", tmp_path / "pack", "--recipe", "rehearsal"]
-    subprocess.run([*torchrun, "-m", "backend", "train", *asked], cwd=ROOT, check=True)
+    arguments = [
+        "--data",
+        data,
+        "--work",
+        tmp_path / "work",
+        "--out",
+        tmp_path / "pack",
+        "--recipe",
+        "rehearsal",
+    ]
+    subprocess.run([*torchrun, "-m", "backend", "train", *arguments], cwd=ROOT, check=True)
     skipped = (tmp_path / "work/skipped.txt").read_text()
     assert "huge.stl: It" in skipped and "--unit" in skipped and "noise.glb: It is not a readable" in skipped
     own = Engine(tmp_path / "pack")
