@@ -3,10 +3,9 @@
 import json
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import msgspec
 import numpy as np
@@ -18,6 +17,7 @@ from ..errors import ShapewrightError
 from ..pack import RESEARCH, Pack
 from ..runtime.atomic import write_atomically
 from ..vocabulary import Vocabulary
+from .common.work_format import require_current_format
 from .parts.cache import TreeCache
 from .sources.categories import SourceCategory, read_categories
 from .sources.description import Description, read_description
@@ -26,6 +26,21 @@ from .surface.cache import SolidCache
 _TERMS = "Non-commercial use only: trained on ModelNet10, PartNet and ShapeAssembly."
 _OWN_TERMS = "The terms of the shapes that it was trained on apply."
 _CACHES = {"surface": "solids", "parts": "trees"}
+
+
+class DataSource(TypedDict):
+    """What a work folder records in `source.json` about the data that it was prepared from."""
+
+    own: bool
+    """Whether the data is a user's folder of shapes, and not the research data sets."""
+    terms: str
+    description: Description
+    need_not_stand: list[str]
+    """The categories whose `categories.toml` table has `stands = false`."""
+    checksum: int | None
+    """For a user's data, a checksum of the files' names and sizes and of the categories' settings."""
+    frame: dict[str, str]
+    """The `up` and `unit` options that it was prepared with."""
 
 
 class Workspace:
@@ -41,6 +56,9 @@ class Workspace:
         SourceCategory(up=up, unit=unit)  # Refuses an unknown one.
         self.folder, self._data = folder, data
         self._frame = {key: value.lower() for key, value in (("up", up), ("unit", unit)) if value}
+        self._cache_paths = [self._path(name) for name in _CACHES.values()]
+        for path in filter(Path.exists, [*self._cache_paths, *folder.glob("*.checkpoint")]):
+            require_current_format(path)
 
     @property
     def data(self) -> Path:
@@ -52,30 +70,32 @@ class Workspace:
         return self._data
 
     @cached_property
-    def source(self) -> dict[str, Any]:
-        """The data's `terms`, whether it is the user's `own`, and its categories that `need_not_stand`."""
+    def source(self) -> DataSource:
+        """The record of the source data. A folder that was prepared from other data is refused."""
         path = self.folder / "source.json"
+        prepared = any(cache.exists() for cache in self._cache_paths)
+        stored = _research_source()
+        if prepared and path.exists():
+            stored = msgspec.json.decode(path.read_bytes(), type=DataSource)
         if self._data is None:
-            return json.loads(path.read_bytes()) if path.exists() else _described(None)
-        now = _described(self._data)
-        if now["own"]:
+            return stored
+        current = _describe_source(self._data)
+        if current["own"]:
             self.require_apart(self.folder)
-        before = json.loads(path.read_bytes()) if path.exists() else {"files": None}
-        now["frame"] = self._frame
-        if any(self._path(name).exists() for name in _CACHES.values()):
-            now["frame"] = before.get("frame", {})
-            if before["files"] != now["files"] or not self._frame.items() <= now["frame"].items():
-                raise ShapewrightError(
-                    f"{self.folder} was prepared from other data, or with another --up or --unit. "
-                    "Choose a new --work folder."
-                )
-        write_atomically(path, json.dumps(now).encode())
-        return now
+        current["frame"] = stored["frame"] if prepared else self._frame
+        same_frame = self._frame.items() <= current["frame"].items()
+        if prepared and not (same_frame and stored["checksum"] == current["checksum"]):
+            raise ShapewrightError(
+                f"{self.folder} was prepared from other data, or with another --up or --unit. "
+                "Choose a new --work folder."
+            )
+        write_atomically(path, msgspec.json.encode(current))
+        return current
 
-    @cached_property
+    @property
     def description(self) -> Description:
         """The contents of the data's `pack.toml`."""
-        return msgspec.convert(self.source.get("description", {}), Description)
+        return self.source["description"]
 
     def vocabulary(self, *known: Vocabulary) -> Vocabulary:
         """Return these vocabularies, or else the research pack's, merged with the data's own."""
@@ -162,21 +182,26 @@ class Workspace:
         write_atomically(listing, "".join(f"{line}\n" for line in data.skipped).encode(errors="replace"))
 
 
-def _described(data: Path | None) -> dict[str, Any]:
-    if data is None or any(data.glob("modelnet10/*.tar.xz")) or any(data.glob("partnet/*.jsonl.xz")):
-        return {"own": False, "terms": _TERMS, "need_not_stand": [], "files": None}
-    facts, terms = read_categories(data / "categories.toml"), data / "TERMS.txt"
+def _research_source() -> DataSource:
+    return DataSource(
+        own=False, terms=_TERMS, description=Description(), need_not_stand=[], checksum=None, frame={}
+    )
+
+
+def _describe_source(data: Path) -> DataSource:
+    if any(data.glob("modelnet10/*.tar.xz")) or any(data.glob("partnet/*.jsonl.xz")):
+        return _research_source()
+    categories, terms = read_categories(data / "categories.toml"), data / "TERMS.txt"
     files = [
         (path.relative_to(data).as_posix(), path.stat().st_size)
         for path in data.rglob("[!.]*.*")
         if path.is_file() and path != terms
     ]
-    # A unit that is not given counts as metres here, as it does in the work folders of version 0.1.0.
-    told = {name: replace(each, unit=each.unit or "m") for name, each in facts.items()}
-    return {
-        "own": True,
-        "terms": " ".join(terms.read_text("utf-8-sig", "replace").split()) if terms.exists() else _OWN_TERMS,
-        "description": msgspec.to_builtins(read_description(data / "pack.toml")),
-        "need_not_stand": [name for name, each in facts.items() if not each.stands],
-        "files": zlib.crc32(json.dumps([sorted(files), repr(told)]).encode()),
-    }
+    return DataSource(
+        own=True,
+        terms=" ".join(terms.read_text("utf-8-sig", "replace").split()) if terms.exists() else _OWN_TERMS,
+        description=read_description(data / "pack.toml"),
+        need_not_stand=[name for name, category in categories.items() if not category.stands],
+        checksum=zlib.crc32(json.dumps([sorted(files), repr(categories)]).encode()),
+        frame={},
+    )

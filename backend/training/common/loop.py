@@ -21,6 +21,7 @@ from ...runtime import distributed
 from ...runtime.atomic import write_atomically
 from ...runtime.devices import mixed_precision
 from .muon import Muon
+from .work_format import WORK_FORMAT
 
 log = logging.getLogger(__name__)
 
@@ -158,7 +159,8 @@ def _save(
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
     metadata = {"step": str(step), "seconds": str(seconds), "config": json.dumps(asdict(network.config))}
-    write_atomically(path, save({name: t.cpu().contiguous() for name, t in tensors.items()}, metadata))
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, save(tensors, metadata | WORK_FORMAT))
 
 
 def _resume(path: Path, network: Network, optimizers: list[torch.optim.Optimizer]) -> tuple[int, float]:

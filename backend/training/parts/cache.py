@@ -17,6 +17,7 @@ from ...geometry.mesh import Mesh
 from ...parts.model.node_table import NodeTable
 from ...runtime.atomic import write_atomically
 from ...shape import Part
+from ..common.work_format import WORK_FORMAT
 
 GLOBAL_LOG_SIZE = slice(3, 6)
 """The columns of a `global_pose` that hold the logarithm of the size."""
@@ -66,7 +67,7 @@ class TreeCache:
         }
         tensors |= {f"lofts/{name}": column for name, column in self.lofts.items()}
         header = {"categories": self.categories, "labels": self.labels, "report": self.report}
-        write_atomically(path, save(tensors, {"header": json.dumps(header)}))
+        write_atomically(path, save(tensors, {"header": json.dumps(header)} | WORK_FORMAT))
 
     @classmethod
     def load(cls, path: Path) -> "TreeCache":

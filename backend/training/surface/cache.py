@@ -10,6 +10,7 @@ from safetensors.numpy import save
 
 from ...geometry.voxels import CELLS
 from ...runtime.atomic import write_atomically
+from ..common.work_format import WORK_FORMAT
 
 
 def pack(solid: np.ndarray) -> np.ndarray:
@@ -67,7 +68,7 @@ class SolidCache:
         arrays = {name: getattr(self, name) for name in ("category", "size", "mirrored", "test")}
         arrays["ends"] = np.cumsum([len(solid) for solid in self.solids])
         arrays["solids"] = np.frombuffer(b"".join(self.solids), np.uint8)
-        write_atomically(path, save(arrays, {"categories": " ".join(self.categories)}))
+        write_atomically(path, save(arrays, {"categories": " ".join(self.categories)} | WORK_FORMAT))
 
     @classmethod
     def load(cls, path: Path) -> "SolidCache":

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from helpers import ROOT, block, box, group, table_meshes
 
@@ -219,3 +220,22 @@ def test_a_one_piece_sofa_is_cut_into_seat_back_and_arms():
 def test_solids_are_packed_without_loss():
     solid = np.random.default_rng(0).random((8, 6, 4)) < 0.5
     assert (unpack(pack_bits(solid)) == solid).all()
+
+
+@pytest.mark.parametrize("name", ["trees.safetensors", "solids.safetensors", "part_lofts.checkpoint"])
+def test_a_work_folder_of_an_older_format_is_refused_and_left_alone(tmp_path, name):
+    old = safetensors.numpy.save({"nodes/place": np.zeros((1, 9))}, {"header": "{}"})
+    (tmp_path / name).write_bytes(old)
+    with pytest.raises(ShapewrightError, match=r"another version .* new --work folder"):
+        Workspace(tmp_path, None)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
+    (tmp_path / name).write_bytes(old[:-1])
+    with pytest.raises(ShapewrightError, match="is damaged"):
+        Workspace(tmp_path, None)
+
+
+def test_caches_that_are_copied_alone_make_a_work_folder(work, tmp_path):
+    for name in ("solids", "trees"):
+        shutil.copy(work / f"{name}.safetensors", tmp_path)
+    copied = Workspace(tmp_path, None)
+    assert copied.trees.categories == copied.solids.categories == ["table"]
