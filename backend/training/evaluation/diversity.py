@@ -1,4 +1,4 @@
-"""How varied resampling is: LSD-StructureNet's three diversities, and a chair's base by itself."""
+"""How varied resampling is: LSD-StructureNet's three diversities, and those of a shape's base by itself."""
 
 import itertools
 import math
@@ -60,7 +60,7 @@ def measure_resampling(engine: Engine, real: Trees, category: str, count: int) -
             rows[-1] |= {f"raw_{name}": value for name, value in _diversities(raw_roots).items()}
     metrics = {"seeds": count} | {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
     metrics["seconds"] = seconds / sum(row["resamples"] for row in rows)
-    return metrics | (_measure_bases(engine, shapes) if category == "chair" and not single else {})
+    return metrics | ({} if single else _measure_bases(engine, shapes))
 
 
 def _diversities(roots: list[Part]) -> dict[str, float]:
@@ -92,14 +92,24 @@ def _by_rejection(engine: Engine, shape: Shape) -> Iterator[Part]:
                 yield root
 
 
-def _measure_bases(engine: Engine, chairs: list[Shape]) -> dict[str, float]:
-    """Return the variety and soundness of each chair's resampled base, with the defaults and raw."""
+def _measure_bases(engine: Engine, shapes: list[Shape]) -> dict[str, float]:
+    """Return the variety and soundness of resampled bases, default and raw, for shapes that have a base."""
+    bases = [
+        (shape, f"{shape.category}/{part.name}")
+        for shape in shapes
+        for part in shape.root.children
+        if engine.pack.category(shape.category).label(part.label).in_case == "base"
+    ]
+    if not bases:
+        return {}
     metrics: dict[str, float] = {}
     for prefix, raw in (("", False), ("raw_", True)):
-        requests = [Resample(["chair/base"], seed, raw=raw) for seed in range(_BASE_RESAMPLES)]
-        results = [list(engine.resample_many(chair, requests)) for chair in chairs]
-        counts = [count_structures(shape.root for shape in shapes) for shapes in results]
-        sound = [shape.sound for shapes in results for shape in shapes]
+        results = []
+        for shape, path in bases:
+            requests = [Resample([path], seed, raw=raw) for seed in range(_BASE_RESAMPLES)]
+            results.append(list(engine.resample_many(shape, requests)))
+        counts = [count_structures(shape.root for shape in resamples) for resamples in results]
+        sound = [shape.sound for resamples in results for shape in resamples]
         metrics |= {
             f"{prefix}base_structures": float(np.mean(counts)),
             f"{prefix}fewest_base_structures": min(counts),

@@ -20,8 +20,6 @@ from .cache import GLOBAL_LOG_SIZE
 
 log = logging.getLogger(__name__)
 
-_SOURCES = {"chair": ["chair"], "table": ["table", "desk"], "storage": ["dresser", "night_stand"]}
-"""Whose pieces teach the categories that come as bare boxes."""
 _CENTRE_AND_SIZE = slice(GLOBAL_LOG_SIZE.stop)
 _POSE_WEIGHTS = np.array([1, 1, 1.5, 0.6, 0.6, 0.6])
 _MAX_LABEL_DISTANCE = 0.6
@@ -35,7 +33,9 @@ def prepare_lofts(
     columns = defaultdict(list)
     for number, category in enumerate(categories):
         own = [(root, test) for root, test in trees if root.label == category]
-        shapes = _labelled_pieces(data, category, own) if data and category in _SOURCES else iter(own)
+        shapes = (
+            _labelled_pieces(data, category, own) if data and category in modelnet.LOFT_SOURCES else iter(own)
+        )
         for root, test in shapes:
             found = {}
             for leaf in root.leaves():
@@ -66,7 +66,7 @@ def _labelled_pieces(
     ]
     search = KDTree(np.array([pose[_CENTRE_AND_SIZE] for _, pose in leaves]) * _POSE_WEIGHTS)
     for source, archive in modelnet.archives(data).items():
-        if source not in _SOURCES[category]:
+        if source not in modelnet.LOFT_SOURCES[category]:
             continue
         for mesh, test in modelnet.read(archive, source):
             root = Part(category, Box.around(mesh.vertices))

@@ -73,12 +73,12 @@ def cache_of_trees(examples: list[LabelledTree], report: dict[str, Any], data: P
 
 
 def _labelled_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, list[LabelledTree]]]:
-    labelled, agreed = partnet.labelled_chairs(data), np.zeros(2)
     for category, path in partnet.files(data).items():
+        labelled, agreed = partnet.labelled(data, category), np.zeros(2)
         examples = []
         for source in partnet.read(path, category):
             parts = partnet_labels.LABELLERS[category](source)
-            if parts and category == "chair" and source.identity in labelled:
+            if parts and source.identity in labelled:
                 same, total = partnet_labels.agreement(parts, labelled[source.identity])
                 agreed += same, total
                 if same < 0.8 * total and not source.test:
@@ -86,9 +86,9 @@ def _labelled_trees(data: Path, report: dict[str, Any]) -> Iterator[tuple[str, l
             examples += [
                 LabelledTree(root, source.test) for root in partnet_labels.group(category, parts or [])
             ]
+        if agreed[1]:
+            report[f"{category}_label_agreement"] = round(agreed[0] / agreed[1], 4)
         yield category, examples
-    if agreed[1]:
-        report["chair_label_agreement"] = round(agreed[0] / agreed[1], 4)
     for category, path in modelnet.archives(data).items():
         if category in modelnet_labels.LABELLERS:
             examples = []

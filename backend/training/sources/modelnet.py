@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,10 @@ import trimesh
 from ...errors import ShapewrightError
 from ...geometry.mesh import Mesh
 from .categories import CATEGORIES
+
+_SETTINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+LOFT_SOURCES: dict[str, list[str]] = _SETTINGS["loft_sources"]
+"""For each category whose trees are bare boxes, the ModelNet categories that supply its lofts."""
 
 
 def archives(data: Path) -> dict[str, Path]:

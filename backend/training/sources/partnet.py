@@ -55,9 +55,9 @@ def read(path: Path, category: str) -> Iterator[PartNetTree]:
         )
 
 
-def labelled_chairs(data: Path) -> dict[int, list[Part]]:
-    """PartNet-Symh's flat lists of back, seat, base and arm boxes, by identity."""
-    path = data / "partnet" / "chair-labelled.jsonl.xz"
+def labelled(data: Path, category: str) -> dict[int, list[Part]]:
+    """Return PartNet-Symh's labelled top-level boxes by identity, if the category has a file of them."""
+    path = data / "partnet" / f"{category}-labelled.jsonl.xz"
     records = _records(path) if path.is_file() else ()
     return {record["anno_id"]: [_part(part) for part in record["parts"]] for record in records}
 

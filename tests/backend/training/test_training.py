@@ -27,7 +27,7 @@ from backend.training.checker.damage import damaged
 from backend.training.common.loop import Schedule, fit
 from backend.training.common.muon import Muon
 from backend.training.common.recipes import Stage
-from backend.training.evaluation import evaluate, metrics
+from backend.training.evaluation import diversity, evaluate, metrics
 from backend.training.parts.tasks import LoftTask
 from backend.training.prompts.prepare import DescribedShape, synthetic_captions
 from backend.training.sources import modelnet_labels, partnet_labels
@@ -239,3 +239,11 @@ def test_caches_that_are_copied_alone_make_a_work_folder(work, tmp_path):
         shutil.copy(work / f"{name}.safetensors", tmp_path)
     copied = Workspace(tmp_path, None)
     assert copied.trees.categories == copied.solids.categories == ["table"]
+
+
+def test_the_base_is_measured_in_any_category_that_has_one(engine, monkeypatch):
+    monkeypatch.setattr(diversity, "_BASE_RESAMPLES", 3)
+    table = engine.generate(Generate("table"))
+    assert 1 <= diversity._measure_bases(engine, [table])["base_structures"] <= 3
+    table.root.children = [part for part in table.root.children if part.label != "base"]
+    assert diversity._measure_bases(engine, [table]) == {}
