@@ -13,8 +13,8 @@ from ..parts.model.prior import CodePrior
 from ..parts.model.vae import TreeVAE
 from ..prompts.head import PromptHead
 from ..runtime import distributed
-from ..surface.generator import SurfaceGenerator
 from ..surface.denoiser import Denoiser
+from ..surface.generator import SurfaceGenerator
 from .checker.estimator_task import EstimatorTask
 from .checker.prepare import prepare_analyses, prepare_clouds
 from .checker.tasks import StressTask, SurfelTask

@@ -89,6 +89,7 @@ def compare(
 
 def smoothness(mesh: Mesh) -> float:
     """Return the fraction of 8,000 surface points whose nearest neighbour's normal is within 3 degrees."""
+    # The points are independent. `sample_surface` stratifies them, which would lower this metric.
     random, areas = np.random.default_rng(0), mesh.area_vectors
     sizes = np.linalg.norm(areas, axis=1)
     faces = random.choice(len(sizes), 8000, p=sizes / sizes.sum())
