@@ -71,6 +71,7 @@ def compare(
     """Return 1-NNA, coverage and the fraction of copies, over groups of as many samples as test shapes.
 
     They need two samples, two test shapes and a training shape. With fewer, only `compared` is returned.
+    docs/reference/measurements.md defines them.
     """
     test = test[: len(samples)]
     if len(test) < 2 or not train:

@@ -13,7 +13,7 @@ from ...requests import SIZES, UNITS
 
 @dataclass(frozen=True)
 class SourceCategory:
-    """One table of `categories.toml`. The manual explains the fields."""
+    """One table of `categories.toml`. docs/how-to/train.md explains the fields."""
 
     size: list[float] | None = None
     spread: list[float] = field(default_factory=lambda: [0.3] * 3)

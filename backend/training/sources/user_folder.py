@@ -1,4 +1,4 @@
-"""Reading a user's folder of shapes, in each of the supported layouts."""
+"""Reading a user's folder of shapes, in each layout that docs/how-to/train.md lists."""
 
 import json
 import logging

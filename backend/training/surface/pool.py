@@ -104,6 +104,7 @@ class PoolBuilder:
     """Builds GPLD3D's pool of checked samples, and adds pairs of broken and sound latents to it.
 
     Samples that fail are repaired, and sound shapes are cut, so that the denoiser learns to restore them.
+    docs/reference/how-it-works.md says why.
     """
 
     generator: SurfaceGenerator
