@@ -4,7 +4,7 @@ import bpy
 
 from . import command
 from .jobs import gpu_memory, runner
-from .scene import overlay, scores
+from .scene import joints, overlay, scores
 from .ui import file_operators, install_operators, menus, operators, panels, preferences_panel, properties
 
 _CLASSES = (
@@ -15,7 +15,7 @@ _CLASSES = (
     *install_operators.CLASSES,
     *panels.CLASSES,
 )
-_MODULES = (command, scores, overlay, menus, gpu_memory)
+_MODULES = (command, joints, scores, overlay, menus, gpu_memory)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(_CLASSES)
 
 

@@ -12,6 +12,7 @@ from .jobs.actions import show_variant
 from .jobs.files import save_for_training
 from .jobs.resampling import keep_variant
 from .scene.assets import fit, mark_asset
+from .scene.joints import set_open
 from .scene.ownership import parts_of
 from .scene.storage import root_of
 from .settings import DEFAULTS
@@ -31,6 +32,7 @@ __all__ = [
     "resample",
     "root_of",
     "save_for_training",
+    "set_open",
     "show_variant",
     "vary",
 ]

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Collection, Object
 
 from ..errors import ShapewrightError
-from ..scene import building, ownership, storage
+from ..scene import building, drivers, ownership, storage
 from ..scene.snapshots import Snapshot
 from . import checking
 from .place_shapes import PlaceShapesJob
@@ -67,9 +67,9 @@ def export(objects: Iterable[Object], path: str | Path, longest: float | None, m
 
 
 def export_blend(shape: Object, path: str | Path) -> None:
-    """A file with one scene that holds the shape alone, with its materials."""
+    """Write a file with one scene that holds the shape alone, closed, with its materials and its slider."""
     root, file = storage.require_root(shape), _unused(_absolute(path))
-    scene = bpy.data.scenes.new(file.stem)
+    scene, amount = bpy.data.scenes.new(file.stem), root.get(drivers.OPEN)
     try:
         scene.unit_settings.scale_length = bpy.context.scene.unit_settings.scale_length
         if collection := building.collection_of(root):
@@ -79,8 +79,12 @@ def export_blend(shape: Object, path: str | Path) -> None:
         scene.view_layers[0].update()  # Blender crashes on writing a view layer that is out of date.
         for obj in set(scene.objects) - set(ownership.body_of(root).values()):
             obj.hide_set(not obj.visible_get(), view_layer=scene.view_layers[0])
+        if amount:
+            root[drivers.OPEN] = 0.0
         bpy.data.libraries.write(str(file), {scene}, path_remap="ABSOLUTE", compress=True)
     finally:
+        if amount:
+            root[drivers.OPEN] = amount
         bpy.data.scenes.remove(scene)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import ShapewrightError
-from ..scene import overlay, ownership, placement, provenance, replacing, scores, storage
+from ..scene import joints, overlay, ownership, placement, provenance, replacing, scores, storage
 from ..scene.ownership import ScenePart, Scope
 from ..scene.snapshots import Snapshot
 from .runner import Objects
@@ -39,7 +39,8 @@ class Resampling:
     def _scope(self, parts: dict[str, ScenePart]) -> tuple[list[ScenePart], Scope]:
         if self._depth is None:
             chosen = [part for part in parts.values() if part.obj.session_uid in self._chosen]
-            tops = [part.parent or part if replacing.is_wrapped(parts, part) else part for part in chosen]
+            owners = dict.fromkeys(map(ownership.owner_of, chosen))
+            tops = [part.parent or part if replacing.is_wrapped(parts, part) else part for part in owners]
             # Of a whole hierarchy that is selected, only the top was asked for by name.
             tops = [top for top in tops if top.parent not in _below(parts, tops)]
         else:
@@ -162,11 +163,12 @@ def _swap(snapshot: Snapshot, shape: ShapeRecord, frames: dict[str, np.ndarray],
     root = snapshot.root
     replaced = replacing.replace_parts(snapshot.parts, shape, frames)
     storage.store_shape(root, shape)
+    parts = ownership.tree(root)
+    joints.update_kept(parts, shape, snapshot.frame)
     bpy.context.view_layer.update()
     overlay.forget(root.session_uid)
     weakest = [shape["scores"]["weakest_part"]] if "weakest_part" in shape["scores"] else []
     scores.store(root, shape["scores"], weakest=weakest)
-    parts = ownership.tree(root)
     new = _below(parts, [part for part in parts.values() if part.obj in replaced])
     if not fresh or any(part.obj.modifiers for part in new):  # The worker scored the new parts bare.
         scores.outdate(root)

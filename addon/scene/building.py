@@ -13,7 +13,7 @@ from bpy.types import Collection, Object
 from mathutils import Matrix, Vector
 
 from ..errors import ShapewrightError
-from . import landmarks, materials, meshes, ownership, scores, storage
+from . import joints, landmarks, materials, meshes, ownership, placement, scores, storage
 from .ownership import GROUP
 from .styling import Style, Styles
 
@@ -89,10 +89,11 @@ class Builder:
             child.parent = obj
             self.place(each, child)
             self.fill(each, child, order=order)
-            children.append(ownership.new_id(child))
+            children.append(child)
         part = self.parts[path]
         record = {key: value for key, value in part.items() if key not in ("path", "mesh")} | extras
-        record |= {"id": ownership.new_id(obj), "name": obj.name, "children": children, "vertices": 0}
+        record |= {"id": ownership.new_id(obj), "name": obj.name, "vertices": 0}
+        record["children"] = [ownership.new_id(child) for child in children]
         if "mesh" in part:
             vertices = meshes.decode(self.shape["meshes"][part["mesh"]]["vertices"], "<f4").reshape(-1, 3)
             record |= landmarks.record(landmarks.transformed(vertices, self.matrix(path)))
@@ -101,6 +102,8 @@ class Builder:
             siblings = self.children_of(path.partition("/")[0])
             record["made_beside"] = {each: self.parts[each]["room"] for each in siblings if each != path}
         obj[storage.PATH], obj[storage.LABEL], obj[storage.PART] = path, part["label"], json.dumps(record)
+        if "joint" in part and obj.parent:
+            joints.rig(obj, part["joint"], self.frame, children)
 
 
 def editable_collections(obj: Object) -> list[Collection]:
@@ -126,8 +129,8 @@ def add_shape(shape: ShapeRecord, place: Vector) -> Object:
     root.location, root.scale = place, (1 / bpy.context.scene.unit_settings.scale_length,) * 3
     root.empty_display_type, root.empty_display_size = "PLAIN_AXES", 0.4
     builder.frame = storage.world(root)
-    builder.fill(path, root)
     storage.store_shape(root, shape)
+    builder.fill(path, root)
     return root
 
 
@@ -142,7 +145,11 @@ def store_scores(roots: dict[Object, Scores]) -> None:
 
 def family_of(root: Object) -> list[Object]:
     """Return a shape's objects and the user's own that hang on them, but no other shape."""
-    children, found = storage.children_by_parent(), [root]
+    return _with_descendants(root, storage.children_by_parent())
+
+
+def _with_descendants(top: Object, children: storage.Children) -> list[Object]:
+    found = [top]
     for obj in found:
         found += [child for child in children[obj] if storage.SHAPE not in child and child.users]
     return found
@@ -177,6 +184,8 @@ def remove(roots: list[Object]) -> None:
     children = storage.children_by_parent()
     parts = [part.obj for root in roots for part in ownership.tree(root, children).values() if part.native]
     for guest in {child for obj in parts for child in children[obj]} - set(parts):
+        for obj in _with_descendants(guest, children) if storage.SHAPE not in guest else ():
+            joints.unrig(obj, close=False)
         _release(guest)
     with tidied(parts):
         bpy.data.batch_remove(parts)
@@ -184,9 +193,9 @@ def remove(roots: list[Object]) -> None:
 
 def _release(obj: Object) -> None:
     """Take an object from its parent. Animation and shear need one, so those get an empty in its place."""
-    place, above = storage.world(obj), storage.world(obj.parent) @ np.array(obj.matrix_parent_inverse)
-    sheared = not np.allclose(Matrix.LocRotScale(*Matrix(place).decompose()), place, atol=1e-5)
-    if sheared or ownership.is_animated(obj):
+    opening = np.linalg.pinv(storage.closing(obj))
+    place, above = opening @ storage.world(obj), opening @ storage.parent_space(obj)
+    if placement.is_sheared(place) or ownership.is_animated(obj):
         anchor = bpy.data.objects.new(f"{obj.name} anchor", None)
         for collection in editable_collections(obj):
             collection.objects.link(anchor)

@@ -4,6 +4,7 @@ Each is a fixed weighted mean of all the vertices. Applying a transform or setti
 it moves the mesh. After any other edit, no matrix takes the stored points to the present ones.
 """
 
+import itertools
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 SAME_PLACE = 0.003
 """In metres."""
 _COUNT = 8
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _ROUNDING = 3e-6
 """As a share of the largest coordinate. Blender's vertices are single precision."""
 
@@ -48,6 +50,12 @@ def box_of(part: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the centre of a part's stored box, its size, and its axes as rows."""
     centre, size, first, second = np.reshape(part["box"], (4, 3))
     return centre, size, np.array([first, second, np.cross(first, second)])
+
+
+def corners_of(part: dict[str, Any]) -> np.ndarray:
+    """Return the `(8, 3)` corners of a part's stored box."""
+    centre, size, axes = box_of(part)
+    return centre + (_CORNERS * size) @ axes
 
 
 def fills_box(part: dict[str, Any], vertices: np.ndarray) -> bool:

@@ -69,7 +69,8 @@ def evaluated(objects: list[Object]) -> list[tuple[Object, np.ndarray, np.ndarra
             instance.is_instance and instance.parent.original in instancers and instance.object.type == "MESH"
         )
         if ours and (arrays := triangles_of(instance.object)):
-            found.append((instance.parent.original, np.array(instance.matrix_world), *arrays))
+            owner = instance.parent.original
+            found.append((owner, storage.closing(owner) @ instance.matrix_world, *arrays))
     return found
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ..errors import ShapewrightError
-from . import landmarks, meshes, storage
+from . import drivers, landmarks, meshes, storage
 
 GROUP = storage.PREFIX + "group"
 """Marks the collections that Shapewright made."""
@@ -142,7 +142,7 @@ def _signs_of_copying(part: ScenePart) -> tuple[bool, bool, bool, int]:
 
 
 def _has_its_matrix(part: ScenePart) -> bool:
-    return np.allclose(np.ravel(part.obj.matrix_basis), part.record.get("matrix", 0), atol=1e-4)
+    return np.allclose(drivers.closed_basis(part.obj).ravel(), part.record.get("matrix", 0), atol=1e-4)
 
 
 def made_with(parts: dict[str, ScenePart], top: ScenePart) -> list[ScenePart]:
@@ -152,6 +152,13 @@ def made_with(parts: dict[str, ScenePart], top: ScenePart) -> list[ScenePart]:
         if part.parent in found and not part.added:
             found[part] = None
     return list(found)
+
+
+def owner_of(part: ScenePart) -> ScenePart:
+    """Return the leaf that a fitting belongs to, as a handle does to its door, or else the part itself."""
+    if part.parent and not part.added and meshes.has_faces(part.parent.obj):
+        return owner_of(part.parent)
+    return part
 
 
 def without_cutters(objects: Iterable[Object]) -> list[Object]:
@@ -235,7 +242,7 @@ def _mesh_edit(part: ScenePart) -> str | None:
 def is_animated(obj: Object) -> bool:
     """Say whether the user's keyframes, drivers, constraints or physics act on the object.
 
-    A driver is Shapewright's own if all of its variables have names that start with `stored.PREFIX`.
+    A driver is Shapewright's own if all of its variables have names that start with `storage.PREFIX`.
     """
     data = obj.animation_data
     if obj.constraints or obj.rigid_body or (data and (data.action or data.nla_tracks)):

@@ -3,19 +3,18 @@
 The objects' own transforms say little: applying them, or setting an origin, changes them and moves nothing.
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from mathutils import Matrix
 
 from . import landmarks, meshes, storage
 from .landmarks import SAME_PLACE, transformed
 from .ownership import ScenePart
 
 _UNMOVED = 1e-4
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 
 
 class Track(NamedTuple):
@@ -49,6 +48,12 @@ def movement(part: ScenePart, frame: np.ndarray) -> np.ndarray | None:
     if found.error(frame) < _UNMOVED:
         return np.eye(4)
     return landmarks.fit(found.made, transformed(found.now, np.linalg.pinv(frame)))
+
+
+def is_sheared(matrix: np.ndarray) -> bool:
+    """Say whether a `(4, 4)` matrix is more than an object's location, rotation and scale can express."""
+    axes = Matrix(matrix[:3, :3]).normalized()
+    return not np.allclose(axes.transposed() @ axes, np.eye(3), atol=1e-4)
 
 
 def frame_of(parts: dict[str, ScenePart]) -> np.ndarray:
@@ -95,8 +100,7 @@ def _frame_from_boxes(leaves: list[ScenePart], root: np.ndarray) -> np.ndarray:
         return np.eye(4)
     inverse = np.linalg.pinv(root)
     clouds = [transformed(meshes.vertices_of(part.obj), inverse @ storage.world(part.obj)) for part in leaves]
-    boxes = [landmarks.box_of(part.record) for part in leaves]
-    made = _bounds(centre + (_CORNERS * size) @ axes for centre, size, axes in boxes)
+    made = _bounds(landmarks.corners_of(part.record) for part in leaves)
 
     def attempt(angle: float) -> tuple[float, float, np.ndarray]:
         turn, stretch = np.eye(4), np.eye(4)

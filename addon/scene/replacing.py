@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from . import building, ownership, storage
+from . import building, joints, ownership, storage
 from .building import Builder
 from .ownership import ScenePart
 from .styling import Styles
@@ -55,8 +55,9 @@ def _replace(builder: Builder, members: list[ScenePart], pinned: bool, children:
     """A `pinned` object keeps its identity and transform, so that animation and references still hold."""
     top, objects = members[0], [part.obj for part in members]
     path, old, name, old_id = top.path, top.obj, top.obj.name, ownership.id_of(top)
+    joints.unrig(old)
     guests = {
-        child: storage.world(obj) @ np.array(child.matrix_parent_inverse)
+        child: storage.parent_space(child)
         for obj in objects
         for child in children[obj]
         if child not in objects

@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import ShapewrightError
+from . import drivers
 
 if TYPE_CHECKING:
     from backend.files.shape_record import ShapeRecord
@@ -61,13 +62,30 @@ def children_by_parent() -> Children:
 
 
 def world(obj: Object | None) -> np.ndarray:
-    """Return the object's world matrix. Blender's own is out of date while it is disabled or excluded."""
+    """Return the object's world matrix as it is with its shape closed, wherever the Open slider stands.
+
+    Blender's own `matrix_world` is also out of date while the object is disabled or excluded.
+    """
     if obj is None:
         return np.eye(4)
     if obj.constraints or obj.rigid_body or (obj.parent and obj.parent_type != "OBJECT"):
-        return np.array(obj.matrix_world)
-    above = world(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
-    return above @ np.array(obj.matrix_basis)
+        return closing(obj) @ np.array(obj.matrix_world)
+    return parent_space(obj) @ drivers.closed_basis(obj)
+
+
+def parent_space(obj: Object) -> np.ndarray:
+    """Return the matrix from the space of an object's own transform to the world, with its shape closed."""
+    return world(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
+
+
+def closing(obj: Object | None) -> np.ndarray:
+    """Return the matrix that takes an object from where the Open slider has it to where it is when closed."""
+    while obj and not drivers.own(obj):
+        obj = obj.parent
+    if obj is None:
+        return np.eye(4)
+    space = parent_space(obj)
+    return space @ drivers.closed_basis(obj) @ np.linalg.pinv(space @ obj.matrix_basis) @ closing(obj.parent)
 
 
 def in_metres(matrix: np.ndarray) -> np.ndarray:

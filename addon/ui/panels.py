@@ -6,7 +6,7 @@ from bpy.types import Context, Object, UILayout
 from .. import packs, preferences
 from ..install import environment
 from ..jobs import place_shapes, runner
-from ..scene import provenance, scores, storage, verdicts
+from ..scene import drivers, provenance, scores, storage, verdicts
 from . import device_panel, properties
 from .widgets import InSidebar, paragraph, progress_bar
 
@@ -66,7 +66,10 @@ class Main(InSidebar, bpy.types.Panel):
                 )
         else:
             layout.operator("shapewright.set_up", icon="IMPORT")
-        if place_shapes.is_candidate(storage.root_of(context.view_layer.objects.active)):
+        root = storage.root_of(context.view_layer.objects.active)
+        if root and drivers.OPEN in root:
+            layout.prop(root, f'["{drivers.OPEN}"]', text="Open", slider=True)
+        if place_shapes.is_candidate(root):
             layout.operator("shapewright.keep_selected", icon="TRASH")
 
 
