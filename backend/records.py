@@ -65,5 +65,6 @@ class Provenance(TypedDict, total=False):
     resampled: list[str]
     resample_seed: int
     changed: bool
+    finishing_seed: Annotated[int, Meta(ge=0)]
     blend: tuple[int, int, float]
     varied: float

@@ -35,6 +35,18 @@ class Joint(Struct, frozen=True):
     limits: tuple[float, float]
     """Closed and fully open: metres for a slide, and otherwise radians about the axis."""
 
+    def transformed(self, matrix: np.ndarray) -> "Joint":
+        """Return the joint as it is after a `(4, 4)` matrix has been applied to the shape."""
+        axis = matrix[:3, :3] @ self.axis
+        length = float(np.linalg.norm(axis))
+        scale, handedness = (length, 1) if self.type == "slide" else (1, np.sign(np.linalg.det(matrix)))
+        return Joint(
+            self.type,
+            tuple((handedness * axis / length).tolist()),
+            tuple((matrix[:3] @ [*self.origin, 1]).tolist()),
+            (scale * self.limits[0], scale * self.limits[1]),
+        )
+
 
 @dataclass(eq=False)
 class Part:
@@ -76,9 +88,14 @@ class Part:
         for child in self.children:
             yield from child.walk()
 
+    @property
+    def members(self) -> list["Part"]:
+        """The children of a group. A part with a mesh is a leaf, and its children are its fittings."""
+        return [] if self.mesh else self.children
+
     def leaves(self) -> list["Part"]:
-        """The parts with no children."""
-        return [part for part in self.walk() if not part.children]
+        """Return the parts at or below this one that have no members. Fittings are not among them."""
+        return [leaf for member in self.members for leaf in member.leaves()] or [self]
 
     def paths(self, above: str = "") -> dict[str, "Part"]:
         """Every part by its path, such as `chair/back/slat_2`, parents first."""
@@ -97,7 +114,7 @@ class Part:
 
     def prune(self, unwanted: Callable[["Part"], bool]) -> bool:
         """Remove unwanted leaves, and the groups that this empties. True if this part should go too."""
-        if not self.children:
+        if not self.members:
             return unwanted(self)
         kept = [child for child in self.children if not child.prune(unwanted)]
         self.children = kept or self.children
@@ -129,7 +146,7 @@ class Part:
 
     def structure(self) -> tuple[Any, ...]:
         """The tree of labels, ignoring order and geometry."""
-        return (self.label, tuple(sorted(child.structure() for child in self.children)))
+        return (self.label, tuple(sorted(child.structure() for child in self.members)))
 
 
 @dataclass(eq=False)
@@ -164,6 +181,7 @@ class Shape:
                 None,
                 matrix @ part.matrix,
             )
+            part.joint = part.joint and part.joint.transformed(matrix)
         return replace(self, root=root)
 
     def meshes(self) -> list[Mesh]:

@@ -14,6 +14,8 @@ Name = Annotated[str, Meta(pattern=r"^[\w-]+\Z")]
 """Categories' names end up in file names."""
 Axis = Literal[0, 1, 2]
 Generator = Literal["parts", "surface"]
+ComponentKind = Literal["board", "carcass", "front", "tray", "hardware", "cushion", "duvet"]
+BoardRole = Literal["top", "side", "bottom", "back", "shelf", "divider", "trim", "partition", "kick"]
 StyleRanges = tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction], tuple[Fraction, Fraction]]
 
 
@@ -46,6 +48,17 @@ class Label(_Record, frozen=True):
     """Under the rule `case`: it is a wall that faces this axis, and keeps its whole outline."""
     held_axis: Axis | None = None
     """Under the rule `case`: it must be held at both ends of this axis."""
+
+    component: ComponentKind | None = None
+    """What a leaf or a fitting is finished as. All but `cushion` and `duvet` need the rule `case`."""
+    board: BoardRole | None = None
+    """For a `board`: its place in the case. Walls that are missing are added, and `trim` is dropped."""
+    cushion: Literal["seat", "back", "arm", "mattress", "pillow"] | None = None
+    """The form that it takes if it is upholstered. On a top-level part, it applies to all the leaves."""
+    joint: Literal["hinge", "slide", "swivel"] | None = None
+    """A front hinges or slides. The top-level parts above a `swivel` turn about it."""
+    fittings: tuple[str, ...] = ()
+    """The labels of what finishing may add to it as children. The networks never see these."""
 
     material: str | None = None
     """A role in the palette, or a material. That of a top-level part is the default for all below it."""
@@ -113,6 +126,12 @@ class Category(_Record, frozen=True):
     def label(self, name: str) -> Label:
         """Return what is known about a label. An unknown label has no rules."""
         return self.labels.get(name, _PLAIN)
+
+    def fitting(self, owner: str, component: ComponentKind) -> str | None:
+        """Return the label of the fitting of this kind that parts with the label `owner` get, if any."""
+        return next(
+            (name for name in self.label(owner).fittings if self.label(name).component == component), None
+        )
 
 
 class Vocabulary(_Record, frozen=True):

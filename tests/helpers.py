@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from backend.components.loft import plain_box
+from backend.files.shape_json import to_json
 from backend.geometry.box import Box, rotation_matrix
 from backend.geometry.mesh import Mesh
 from backend.shape import Part
@@ -48,6 +49,13 @@ def plain_table(gap=0.0, width=1.2):
         for y in (-1, 1)
     ]
     return group("table", [group("base", legs), Part("top", box((0, 0, 0.72), (width, 0.8, 0.04)))])
+
+
+def outside(shape, *paths):
+    """All that is stored for the parts that are not at or below the paths."""
+    record, prefixes = to_json(shape), tuple(f"{path}/" for path in paths)
+    parts = [part for part in record["parts"] if not f"{part['path']}/".startswith(prefixes)]
+    return [part | {"mesh": record["meshes"][part["mesh"]]} if "mesh" in part else part for part in parts]
 
 
 def command(*arguments, status=0):

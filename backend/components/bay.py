@@ -14,7 +14,7 @@ from .surfaces import fitted, joined, moved, own_size, stacked, tube
 _INNER_CORNER = 0.0003
 _PANE = 0.004
 _HOUSING = 0.001
-_MOST_REEDS = 48
+_MAX_REEDS = 48
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Front(Coded):
 
     def pane(self, size: np.ndarray) -> Box:
         """Return the box, in the front's own coordinates, of the glass that is housed in a glazed frame."""
-        inset = 1.8 * self._frame(size)
+        inset = 1.8 * self.frame_width(size)
         return Box(np.zeros(3), np.array([size[0] - inset, min(_PANE, size[1] / 2), size[2] - inset]))
 
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
         if self.style == "fluted":
             return self._fluted(size, detail)
-        own, frame = own_size(size, 1), self._frame(size)
+        own, frame = own_size(size, 1), self.frame_width(size)
         depth, ease = own[2], min(outlines.easing(own.min()), 0.2 * frame)
         steps: list[tuple[float, float]] = []
         if self.style != "slab":
@@ -54,12 +54,13 @@ class Front(Coded):
             steps[-1:] = [(frame, ease), (frame - ease, 0)]
         return fitted(_stepped(own, ease, steps, through=self.style == "glazed"), size, 1)
 
-    def _frame(self, size: np.ndarray) -> float:
+    def frame_width(self, size: np.ndarray) -> float:
+        """Return the width of the stiles and rails on a front of this size."""
         return min(self.frame, 0.24 * min(size[0], size[2]))
 
     def _fluted(self, size: np.ndarray, detail: float) -> Mesh:
         width, depth, height = size
-        reeds = min(max(round(width / self.pitch), 1), _MOST_REEDS)
+        reeds = min(max(round(width / self.pitch), 1), _MAX_REEDS)
         facets = max(3, round(4 * detail))
         places = np.arange(reeds * facets + 1) / facets
         rise = min(0.22 * width / reeds, 0.4 * depth)
@@ -71,6 +72,19 @@ class Front(Coded):
         rings = stacked(np.array([drawn_in, outline, outline, drawn_in]), [0, ease, height - ease, height])
         seams = [0, len(xs) - 1, len(xs), 2 * len(xs) - 1]
         return fitted(tube(rings, np.array([[True], [False], [True]]), seams=seams), size)
+
+
+@dataclass(frozen=True)
+class Tray(Coded):
+    """The open box of a drawer, without its front."""
+
+    KIND: ClassVar[str] = "tray"
+
+    wall: float = ranged(0.012, 0.008, 0.018)
+    """The thickness of its sides in metres; its bottom has half of that."""
+
+    def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
+        return fitted(_hollow(size, self.wall, self.wall / 2), size)
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ class Drawer(Front):
         box = np.array(
             [width - 2 * side, depth - thickness + min(_HOUSING, thickness / 9), height - below - above]
         )
-        tray = fitted(_hollow(box, self.wall, self.wall / 2), box)
+        tray = Tray(self.wall).mesh(box)
         return joined(
             [
                 moved(

@@ -5,7 +5,7 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 
 from ..geometry.mesh import Mesh
-from .bay import Carcass, Drawer, Front
+from .bay import Carcass, Drawer, Front, Tray
 from .board import Board
 from .cushion import Cushion
 from .duvet import Duvet
@@ -43,6 +43,7 @@ KINDS: dict[str, type[Component]] = {
         RolledArm,
         Duvet,
         Front,
+        Tray,
         Drawer,
         Carcass,
         Hardware,

@@ -64,7 +64,9 @@ class PartGenerator:
         """Replace the targets in place."""
         earlier = _lofts_by_label(targets)
         before = {target: target.structure() for target in targets}
-        tries = {target: _GROUP_TRIES if target.children else _LEAF_TRIES for target in targets}
+        tries = {target: _GROUP_TRIES if target.members else _LEAF_TRIES for target in targets}
+        for target in targets:
+            target.joint, target.children = None, target.members
         pending = [] if request.shape_only else targets
         for tried in range(1, 1 + (_GROUP_TRIES if request.strength == 1 and not request.raw else 1)):
             if pending:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..diffusion.edm import Weighting
 from ..diffusion.guided import GuidedSampler
+from ..geometry.box import Box
 from ..pack import Pack
 from ..prompts.conditioning import PromptCondition
 from ..runtime.batching import batched
@@ -144,6 +145,8 @@ class TreeSampler:
         """Decode below the targets, depth by depth, then join the new leaves to their neighbours."""
         for target in targets:
             target.children, target.box, target.predicted_box = [], target.slot_box, None
+            if target.mesh:  # It may become a group, whose origin is at the centre of its slot.
+                target.mesh, target.matrix = None, Box(target.box.centre, target.box.size).frame
         numbers = itertools.count(1 + max(part.twins or 0 for part in root.walk()))
         level, adjacent = [root], []
         for depth in range(DEPTHS):
@@ -153,7 +156,7 @@ class TreeSampler:
                 codes[:, depth] = source(nodes, depth)
                 for twins, children in self._predict(root, nodes, codes, depth, sets):
                     adjacent += self._add_children(twins, children, numbers, top_level=depth == 0)
-            level = [child for part in level for child in part.children]
+            level = [child for part in level for child in part.members]
         snapping.remove_buried(root, targets)
         new = {leaf for target in targets for leaf in target.leaves()}
         snapping.join(root, self.pack.category(root.label), new, adjacent)

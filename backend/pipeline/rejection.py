@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,18 +34,30 @@ class Violations(NamedTuple):
     """For parts, their flaws; for a surface, how far its geometric score falls short."""
 
     @classmethod
-    def of(cls, shape: Shape, scorer: Scorer) -> "Violations":
-        """Measure a shape against the rules of its category in the scorer's pack."""
+    def of_layout(cls, shape: Shape, scorer: Scorer) -> "Violations":
+        """Return the violations that need no more than a part shape's boxes and labels."""
+        if shape.generator != "parts":
+            return cls()
+        category = scorer.pack.category(shape.category)
+        return cls(
+            odd_top_level=shape.root.top_level() not in category.top_levels,
+            workmanship=rules.count(shape.root, category) if shape.root.children else 0,
+        )
+
+    @classmethod
+    def of(cls, shape: Shape, scorer: Scorer, layout: "Violations | None" = None) -> "Violations":
+        """Measure a scored shape against its category's rules. `layout` is that of its block-out."""
+        layout = layout or cls.of_layout(shape, scorer)
         category, is_tree = scorer.pack.category(shape.category), shape.generator == "parts"
         budget = shape.provenance.get("faces", 0) if is_tree else 0
         return cls(
             shape.scores["pieces"] - 1,
             max(STEADY_DEGREES - shape.scores["tip_angle_deg"], 0) * category.stands,
             budget and max(shape.root.triangle_count() - budget, 0),
-            is_tree and shape.root.top_level() not in category.top_levels,
+            layout.odd_top_level,
             shape.provenance.get("changed") is False,
             len(shape.provenance.get("traits_missed", ())),
-            rules.count(shape.root, category) if shape.root.children else _geometric_shortfall(shape, scorer),
+            layout.workmanship if shape.root.children else _geometric_shortfall(shape, scorer),
         )
 
     def less_sound_than(self, other: "Violations") -> bool:
@@ -60,24 +73,38 @@ def _geometric_shortfall(shape: Shape, scorer: Scorer) -> float:
 
 
 def rejection_sample(
-    attempt: Callable[[int], Shape], scorer: Scorer, raw: bool, allowed: Violations | None = None
+    attempt: Callable[[int], Shape],
+    scorer: Scorer,
+    raw: bool,
+    allowed: Violations | None = None,
+    finish: Callable[[Shape, int], Shape] = lambda shape, _: shape,
 ) -> Shape:
-    """The first attempt with no more faults than allowed, or else the least faulty. Raw is not judged."""
-    if raw:
-        shape = attempt(0)
-        shape.provenance["draws"] = 1
-        return shape
-    tried = []
-    for number in range(MAX_DRAWS):
-        shape = attempt(number)
-        tried.append(
-            (np.subtract(Violations.of(shape, scorer), allowed or Violations()).clip(0).tolist(), shape)
-        )
-        if not any(tried[-1][0]):
+    """Return the first attempt with no more violations than allowed, or else the one with the least.
+
+    `finish` completes and scores an attempt, given its number. It is slow, so it is put off for an attempt
+    whose layout already fails. A `raw` request gets the first attempt, unjudged.
+    """
+    drafts = [attempt(0)]
+    layout = cache(lambda number: Violations.of_layout(drafts[number], scorer))
+    finished = cache(lambda number: finish(drafts[number], number))
+
+    def excess(violations: Violations) -> list[float]:
+        return np.subtract(violations, allowed or Violations()).clip(0).tolist()
+
+    @cache
+    def judged(number: int) -> list[float]:
+        return excess(Violations.of(finished(number), scorer, layout(number)))
+
+    best = 0
+    while not raw and (any(excess(layout(best))) or any(judged(best))):
+        if len(drafts) == MAX_DRAWS:
+            best = min(range(MAX_DRAWS), key=judged)
             break
-    best = min(tried, key=lambda pair: pair[0])[1]
-    best.provenance["draws"] = len(tried)
-    return best
+        best = len(drafts)
+        drafts.append(attempt(best))
+    shape = finished(best)
+    shape.provenance["draws"] = len(drafts)
+    return shape
 
 
 def seeded_generator(seed: int, purpose: str) -> torch.Generator:

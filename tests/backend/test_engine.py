@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import table_meshes
+from helpers import outside, table_meshes
 from scipy.spatial import KDTree
 
 from backend.engine import Engine
@@ -26,13 +26,6 @@ def assert_placed(shape):
     whole = concatenate(shape.meshes())
     assert [*whole.bounds.mean(axis=0)[:2], whole.bounds[0, 2]] == pytest.approx([0, 0, 0], abs=1e-6)
     assert 0.5 < np.prod(whole.extents / CATEGORIES[shape.category].size) ** (1 / 3) < 2
-
-
-def outside(shape, path):
-    """All that is stored for the parts that are not at or below the path."""
-    record = to_json(shape)
-    parts = [part for part in record["parts"] if not f"{part['path']}/".startswith(f"{path}/")]
-    return [part | {"mesh": record["meshes"][part["mesh"]]} if "mesh" in part else part for part in parts]
 
 
 @pytest.mark.parametrize("category", MADE["parts"])

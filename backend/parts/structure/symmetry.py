@@ -100,13 +100,13 @@ def group_symmetric(parent: Part) -> list[SymmetryGroup]:
     """The parent's children as patterns, with near symmetries made exact."""
     frame = parent.slot_box.upright()
     groups = []
-    for child in parent.children:
+    for child in parent.members:
         box = child.slot_box.relative_to(frame).upright()
         rotvec = rotation_vector(box.axes)
         groups.append(SymmetryGroup(child, box.centre, box.size, rotvec * (np.abs(rotvec) > MIN_ROTATION)))
     near = slack(frame.size)
     rings, by_part = [], {group.part: group for group in groups}
-    for twins in twin_sets(parent.children):
+    for twins in twin_sets(parent.members):
         if ring := _ring([by_part[part] for part in twins], near):
             rings.append(ring)
             groups = [group for group in groups if group.part not in twins]
@@ -147,7 +147,7 @@ def _rows(groups: list[SymmetryGroup], axis: int, near: np.ndarray) -> list[list
             first = row[0]
             if (
                 first.part.label == group.part.label
-                and len(first.part.children) == len(group.part.children)
+                and len(first.part.members) == len(group.part.members)
                 and (first.counts == group.counts).all()
                 and same_size(first.size, group.size)
                 and (np.abs(first.centre - group.centre) < near)[across].all()
