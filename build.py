@@ -145,8 +145,13 @@ def main() -> None:
         constraints = [f"--constraint={name}" for name in PIN_FILES]
         run(PYTHON, "-m", "pip", "install", "--quiet", *constraints, "--editable", ".[prompts]")
         run(PYTHON, "-m", "backend", "get-encoder")
-    if arguments.target != "prompts":
-        run(PYTHON, "-m", "pytest" if arguments.target == "test" else "tools.demo", *arguments.rest)
+    if arguments.target == "test":
+        os.environ["OMP_NUM_THREADS"] = "1"  # The tests run in a process for each core.
+        run(
+            PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *arguments.rest
+        )
+    elif arguments.target == "demo":
+        run(PYTHON, "-m", "tools.demo", *arguments.rest)
 
 
 if __name__ == "__main__":

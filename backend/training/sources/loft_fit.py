@@ -46,7 +46,7 @@ def to_part(piece: Mesh) -> Part:
     if not lofts:
         return Part("", box)
     loft = min(lofts, key=lambda loft: loft.fullness * (0.95 if loft.axis == natural else 1))
-    probes = sample_surface(loft.mesh(np.full(3, 2.0)), 150)[0]
+    probes = sample_surface(Loft.from_code(loft.code).mesh(np.full(3, 2.0)), 150)[0]
     distances, _ = KDTree(sample_surface(unit, 3000)[0], balanced_tree=False).query(
         probes, distance_upper_bound=0.15
     )
