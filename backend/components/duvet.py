@@ -55,7 +55,7 @@ class Duvet(Coded):
         hang = size[2] - thickness * (1.7 if turndown else 1) - rumple - radius - hem
         skirt = np.append(bend * np.array([1, 2, 3]) / 3, bend + hang * np.array([0.2, 0.45, 0.72, 1]))
 
-        across, along = (max(4, round(detail * min(each, 2.4) / 0.065)) for each in (2 * core[0], core[1]))
+        across, along = (max(4, round(detail * min(each, 2.4) / 0.08)) for each in (2 * core[0], core[1]))
         ys = np.linspace(-core[1], 0, along + 1)
         if turndown:
             step = -turndown + thickness * np.array([-0.7, -0.15, 0, 0.3, 0.9]) * min(

@@ -132,6 +132,10 @@ class _Case:
             slot = bounds_of(base.slot_box)
             under = slot.clip(*(self.carcass - 0.004 * OUTWARD))
             under[:, Z] = slot[:, Z]
+            if all(
+                _within_plan(bounds_of(leaf.box), under) for leaf in self.free.intersection(base.leaves())
+            ):
+                under = slot  # The new parts need not move.
             highest = max(leaf.box.high[Z] for leaf in base.leaves())
             for leaf in self.free.intersection(base.leaves()):
                 if np.abs(leaf.box.axes.diagonal()).min() > 0.9999 and size_of(under).min() > 0:
@@ -355,6 +359,10 @@ class _Case:
                 fronts.make_door(leaf, slab, side, outermost, self.style, self.category)
             else:
                 fronts.make_drawer(leaf, slab, self.cavity, obstacles, self.style, self.category)
+
+
+def _within_plan(inner: np.ndarray, outer: np.ndarray) -> bool:
+    return bool(((inner - outer) * OUTWARD)[:, [X, Y]].max() < 0.003)
 
 
 def _covered(axis: int, flat: np.ndarray, boards: list[tuple[int, np.ndarray]]) -> bool:

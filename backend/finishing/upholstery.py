@@ -19,6 +19,8 @@ _MIN_FULLNESS = 0.72
 """A loft that fills less of its box than this has an outline of its own, which a cushion would lose."""
 _SINK = 0.02
 """How far a cushion is pressed into its neighbours, so that its rounded edges leave no gap."""
+_GAPS = (0, 0.02, 0.04, 0.06)
+"""The gaps, in metres, that a cushion grows across to reach a neighbour."""
 _PAD_THICKNESS, _PAD_WIDTH, _MIN_PLATFORM = 0.14, 0.7, 0.09
 _PILLOW = np.array([0.66, 0.44, 0.16])
 _MIN_MATTRESS = np.array([0.5, 1.2, 0.05])
@@ -51,21 +53,25 @@ def upholster(root: Part, targets: Collection[Part], category: Category, style: 
         for path, part in root.paths().items()
         if part in leaves and is_upholstered(path, part, category)
     }
-    boxes = {leaf: leaf.box for leaf in leaves}
+    boxes = {part: part.box for leaf in leaves for part in leaf.walk()}
     for top in root.children:
         has_loose_cushions = any(category.label(leaf.label).soft for leaf in top.leaves())
         for leaf in top.leaves():
             label, form = category.label(leaf.label), forms.get(leaf)
             if leaf not in free or not form or (leaf.loft.fullness < _MIN_FULLNESS and not label.soft):
                 continue
-            others = [box for other, box in boxes.items() if other.label != leaf.label]
+            others = [
+                box
+                for other, box in boxes.items()
+                if other is not leaf and (leaf.twins is None or other.twins != leaf.twins)
+            ]
             if form == "seat" and (pad := category.fitting(leaf.label, "cushion")):
-                _add_seat_pads(leaf, pad, others, style)
+                _add_seat_pads(leaf, pad, style)
             if (has_loose_cushions and not label.soft) or leaf.children:
                 form = "frame"
             leaf.geometry = _cushion(form, leaf.box.upright().size, leaf.loft.fullness, style)
             if form in ("seat", "back", "pillow"):
-                leaf.box = _pressed_in(leaf.box, others, form == "seat", root.slot_box.low[Z])
+                leaf.box = _pressed_in(leaf, others, form == "seat", root.slot_box.low[Z])
             if form == "mattress" and (leaf.box.extents > _MIN_MATTRESS).all():
                 pillows = [other.box for other in forms if forms[other] == "pillow"]
                 hard = [box for other, box in boxes.items() if forms.get(other) not in ("mattress", "pillow")]
@@ -88,36 +94,44 @@ def _cushion(form: str, size: np.ndarray, fullness: float, style: FinishStyle) -
         return Cushion(int(size.argmin()), crown(0.004), 0, corner=0.025 * plump, edge=0.018)
     edge = 0.018 if piping else 0.032
     if form == "arm":
-        corner = min(0.3 * thickness, 0.07) * plump
+        corner = min(0.25 * thickness, 0.04) * plump
         return replace(PRESETS["arm"], corner=corner, edge=edge, piping=piping)
     if form == "seat":
         return Cushion(Z, crown(0.036), 0, corner=0.03, edge=edge, piping=piping)
     taper = min(0.12 + 2 * (1 - fullness), 0.5)
     back = Cushion(Y, crown(0.05), 0, corner=0.045, edge=edge, piping=piping, taper=taper)
     if style.seams == "buttoned":
-        return replace(back, columns=max(round(size[X] / 0.24), 2), rows=1 + (size[Z] > 0.45), tuft=0.026)
+        return replace(back, columns=max(round(size[X] / 0.24), 2), rows=1 + (size[Z] > 0.45), tuft=0.036)
     if style.seams == "channelled":
         return replace(back, crown=crown(0.025), columns=max(round(size[X] / 0.15) - 1, 2), tuft=0.022)
     return back
 
 
-def _pressed_in(box: Box, others: list[Box], lies_flat: bool, floor: float) -> Box:
-    """Return the box grown backward and downward, wherever that keeps it inside a neighbour."""
-    upright = box.upright()
+def _pressed_in(leaf: Part, others: list[Box], lies_flat: bool, floor: float) -> Box:
+    """Return a leaf's box grown backward and downward past its slot, wherever a neighbour hides that."""
+    box, slot = leaf.box, leaf.slot_box.upright()
     for axis, sign, depth in ((Y, 1, _SINK), (Z, -1, _SINK * (0.4 if lies_flat else 2))):
-        step = sign * depth * upright.axes[:, axis]
-        probe = upright.centre + step * (upright.size[axis] / 2 / depth + 1.2)
-        probes = probe + np.outer([-0.3, 0.3], upright.size[X] * upright.axes[:, X])
-        held = np.any([np.abs(other.to_unit(probes)).max(axis=1) < 1 for other in others], axis=0).all()
-        grown = Box(box.centre + step / 2, box.size + np.abs(step @ box.axes), box.axes)
-        if grown.low[Z] > floor + _SINK and held:
-            box = grown
+        upright = box.upright()
+        normal = sign * upright.axes[:, axis]
+        face = upright.centre + normal * upright.size[axis] / 2
+        step = normal * max(slot.size[axis] / 2 + depth - (face - slot.centre) @ normal, 0)
+        probes = face + np.outer([-0.3, 0.3], upright.size[X] * upright.axes[:, X])
+        for gap in _GAPS:
+            reach = step + gap * normal
+            inside = [
+                np.abs(other.to_unit(probes + reach + 0.004 * normal)).max(axis=1) < 1 for other in others
+            ]
+            grown = Box(box.centre + reach / 2, box.size + np.abs(reach @ box.axes), box.axes)
+            if np.any(inside, axis=0).all() and grown.low[Z] > floor + _SINK:
+                box = grown
+                break
     return box
 
 
-def _add_seat_pads(seat: Part, label: str, others: list[Box], style: FinishStyle) -> None:
-    """Turn the top of a thick, level seat into loose cushions between its arms and its back."""
+def _add_seat_pads(seat: Part, label: str, style: FinishStyle) -> None:
+    """Turn the top of a thick, level seat into loose cushions."""
     platform = bounds_of(seat.box)
+    platform[HIGH, Z] = max(platform[HIGH, Z], seat.slot_box.high[Z])  # It may have had cushions before.
     if (
         size_of(platform)[Z] < _PAD_THICKNESS + _MIN_PLATFORM
         or np.abs(seat.box.axes.diagonal()).min() < 0.9999
@@ -125,9 +139,6 @@ def _add_seat_pads(seat: Part, label: str, others: list[Box], style: FinishStyle
         return
     pads = platform.copy()
     pads[LOW, Z] = platform[HIGH, Z] - _PAD_THICKNESS
-    # A neighbour that stands on the seat would be left in the air.
-    if any(other.low[Z] > pads[LOW, Z] and overlap(pads, bounds_of(other))[Z] > -_SINK for other in others):
-        return
     platform[HIGH, Z] = pads[LOW, Z] + 0.006
     seat.box = box_of(platform, seat.box)
     count = max(round(size_of(pads)[X] / _PAD_WIDTH), 1)

@@ -51,6 +51,8 @@ def finished_to_size(
     block_out = block_out.copy()
     for _ in range(_MAX_RESIZES):
         root = finished(block_out, [block_out.label], category, style, resolution)
+        if not size.any():
+            break
         error = np.where(size > 0, size - meshing.measure(root).size, 0)
         if np.abs(error).max() < _SIZE_TOLERANCE:
             break

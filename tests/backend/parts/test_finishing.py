@@ -176,3 +176,13 @@ def test_a_chair_swivels_on_its_column_and_not_on_legs(engine):
         meshing.Resolution(1, 0),
     )
     assert not any(part.joint for part in legged.walk())
+
+
+@pytest.mark.parametrize(("category", "seed"), [("sofa", 4), ("storage", 0)])
+def test_varying_only_the_shapes_again_and_again_moves_nothing(engine, category, seed):
+    shape = first = engine.generate(Generate(category, seed=seed))
+    for number in range(3):
+        shape = engine.resample(shape, Resample([category], number, shape_only=True))
+    assert list(shape.root.paths()) == list(first.root.paths())
+    for old, new in zip(first.root.leaves(), shape.root.leaves(), strict=True):
+        assert new.box.corners == pytest.approx(old.box.corners, abs=0.012)
