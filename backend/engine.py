@@ -1,4 +1,4 @@
-"""Generate, vary, resample, blend and check: the one door for the worker, the command line and Python."""
+"""The engine, through which the worker, the command line and Python scripts all make and check shapes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ def _computing() -> Iterator[None]:
 
 
 def _computed(shapes: Iterator[Shape]) -> Iterator[Shape]:
-    """Between shapes, the caller's own settings hold."""
+    """Yield the shapes, with the engine's torch and BLAS settings in force only while each is computed."""
     while shape := _computing()(next)(shapes, None):
         yield shape
 
@@ -56,18 +56,18 @@ class Engine:
             cache(partial(PartPipeline, scorer)),
             cache(partial(SurfacePipeline, scorer)),
         )
-        """By prior."""
+        """Each takes the name of a prior, and returns the pipeline that uses it."""
 
     @_computing()
     def generate(self, request: Generate) -> Shape:
-        """A scored shape. Unless it is `raw`, one in pieces, unsteady or badly made is drawn again."""
-        return self._generate(*self._settled(request))
+        """Return a scored shape. Unless the request is `raw`, a faulty one is sampled again."""
+        return self._generate(*self._resolve(request))
 
     def generate_many(self, requests: Iterable[Generate]) -> Iterator[Shape]:
-        """What `generate` gives for each, to rounding, but sooner: the networks see a batch at a time."""
+        """Yield what `generate` returns for each request, to rounding, with the networks run in batches."""
         jobs = (
             (partial(self._generate, request, prompt), _BATCHES[request.generator][self.device.type])
-            for request, prompt in map(self._settled, requests)
+            for request, prompt in map(self._resolve, requests)
         )
         return _computed(run_batched(jobs))
 
@@ -75,8 +75,8 @@ class Engine:
         shapes = self.parts if request.generator == "parts" else self.surfaces
         return shapes(request.prior).generate(request, prompt)
 
-    def _settled(self, request: Generate) -> tuple[Generate, EncodedPrompt | None]:
-        """With no `auto` left in it."""
+    def _resolve(self, request: Generate) -> tuple[Generate, EncodedPrompt | None]:
+        """Return the request with its `auto` category and generator chosen, and its encoded prompt."""
         prompt = self.prompt_parser.parse(request.prompt, request.image, request.category)
         category = request.category
         if category == "auto":
@@ -91,13 +91,13 @@ class Engine:
         return replace(request, category=category, generator=generator), prompt
 
     def vary(self, source: VariationSource, request: Generate, strength: float = 0.5) -> Shape:
-        """A new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
+        """Return a new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
         return next(self.vary_many(source, [request], strength))
 
     def vary_many(
         self, source: VariationSource, requests: Iterable[Generate], strength: float = 0.5
     ) -> Iterator[Shape]:
-        """What `vary` gives for each, but the source is read only once."""
+        """Yield what `vary` returns for each request. The source is encoded only once."""
         require_within("strength", strength, (0, 1))
         sources = [source] if isinstance(source, Shape) else []
         category_of = cache(lambda prior: self.surfaces(prior).category_of(source))
@@ -117,14 +117,14 @@ class Engine:
         return _computed(map(varied, requests))
 
     def resample(self, shape: Shape, request: Resample) -> Shape:
-        """A copy of a part shape with some parts drawn again; `provenance["resampled"]` lists them.
+        """Return a copy of a part shape with some new parts, which `provenance["resampled"]` lists.
 
-        Unless it is `raw`, it is drawn again until it differs from the shape, and has no new fault.
+        Unless the request is `raw`, they are sampled until they differ from the old ones and add no fault.
         """
         return next(self.resample_many(shape, [request]))
 
     def resample_many(self, shape: Shape, requests: Iterable[Resample]) -> Iterator[Shape]:
-        """What `resample` gives for each, to rounding, but sooner."""
+        """Yield what `resample` returns for each request, to rounding, with the networks run in batches."""
 
         def resampled(request: Resample) -> Shape:
             shapes = self._parts_for(shape)
@@ -157,7 +157,7 @@ class Engine:
 
     @_computing()
     def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
-        """A new shape, `share` of the way from the first to the second. With a surface, it is a surface."""
+        """Return a shape `share` of the way from the first to the second; a surface if either is one."""
         require_within("share", share, (0, 1))
         require_within("seed", seed, (0, MAX_SEED))
         if first.category != second.category:
@@ -177,11 +177,11 @@ class Engine:
         return shape
 
     def check(self, meshes: Sequence[Mesh], material: str = Check.material, **options: Any) -> Scores:
-        """The scores of any meshes, in metres with Z up. The options are those of `Check`."""
+        """Return the scores of any meshes, in metres with Z up. The options are those of `Check`."""
         return self.checker.check(meshes, Check(material, **options)).scores
 
     def inspect(self, shape: Shape, check: Check | None = None, pose: np.ndarray | None = None) -> Report:
-        """The full check of a shape, perhaps moved by a matrix, with its weakest part named."""
+        """Return the checker's full report on a shape, which the `(4, 4)` matrix `pose` may move first."""
         meshes = [mesh if pose is None else mesh.transformed(pose) for mesh in shape.meshes()]
         return self.checker.check(meshes, check or Check()).named(shape.mesh_paths())
 

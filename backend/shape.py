@@ -17,8 +17,8 @@ from .materials.library import PLAIN, PartMaterial
 from .records import Provenance, Scores
 
 STYLE = 3
-"""A style's numbers: how round the rods are, how round the other parts, and how far all are from boxes."""
-_LEAST_CHANGE = 0.004
+"""A style has three numbers: the roundness of rods, that of other parts, and how far all are from boxes."""
+_MIN_CHANGE = 0.004
 """Metres by which a resampled part must differ from the old one."""
 _TOUCHING = -0.05
 """Boxes are grown by this fraction of their bite, so that faces that only touch count as a contact."""
@@ -56,17 +56,17 @@ class Part:
     box: Box
     children: list["Part"] = field(default_factory=list)
     name: str = ""
-    """Unique among its siblings."""
+    """Its name is unique among its siblings."""
     twins: int | None = None
     """Parts with the same number are copies of each other, and change together."""
     predicted_box: Box | None = None
-    """The box before its ends were let into its neighbours, if that differs."""
+    """The box that the networks gave it, before snapping and finishing, if that differs."""
     geometry: Component | None = None
     """What a leaf's mesh is built from. None is a plain box, or a mesh from elsewhere."""
     mesh: Mesh | None = None
-    """In the part's own coordinates. Twins share one object."""
+    """The mesh is in the part's own coordinates, and identical parts share one object."""
     matrix: np.ndarray = field(default_factory=lambda: np.eye(4))
-    """From the part's own coordinates to the shape's."""
+    """The `(4, 4)` matrix from the part's own coordinates to the shape's. A joint is at its origin."""
     material: PartMaterial = PLAIN
     joint: Joint | None = None
     contacts: list["Part"] = field(default_factory=list, repr=False)
@@ -83,7 +83,7 @@ class Part:
         return self.predicted_box or self.box
 
     def walk(self) -> Iterator["Part"]:
-        """This part and all below it, parents first."""
+        """Yield this part and all below it, parents first."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -98,7 +98,7 @@ class Part:
         return [leaf for member in self.members for leaf in member.leaves()] or [self]
 
     def paths(self, above: str = "") -> dict[str, "Part"]:
-        """Every part by its path, such as `chair/back/slat_2`, parents first."""
+        """Return every part by its path, such as `chair/back/slat_2`, parents first."""
         path = above + (self.name or self.label)
         found = {path: self}
         for child in self.children:
@@ -106,14 +106,14 @@ class Part:
         return found
 
     def name_children(self) -> None:
-        """Call each child by its label, numbered where the label is shared."""
+        """Name each child by its label, with a number where several have the same label."""
         totals, seen = Counter(child.label for child in self.children), Counter[str]()
         for child in self.children:
             seen[child.label] += 1
             child.name = child.label + (f"_{seen[child.label]}" if totals[child.label] > 1 else "")
 
     def prune(self, unwanted: Callable[["Part"], bool]) -> bool:
-        """Remove unwanted leaves, and the groups that this empties. True if this part should go too."""
+        """Remove unwanted leaves and the groups that this empties. Return whether this part should go too."""
         if not self.members:
             return unwanted(self)
         kept = [child for child in self.children if not child.prune(unwanted)]
@@ -121,7 +121,7 @@ class Part:
         return not kept
 
     def copy(self) -> "Part":
-        """A new tree that shares the boxes and meshes, which never change."""
+        """Return a new tree that shares the boxes and meshes, which never change."""
         return replace(self, children=[child.copy() for child in self.children], contacts=[])
 
     def find_contacts(self) -> None:
@@ -137,15 +137,15 @@ class Part:
         return sum(len(part.mesh.triangles) for part in self.walk() if part.mesh)
 
     def placed_meshes(self) -> list[tuple[str, Mesh]]:
-        """Each label and mesh, in the shape's space."""
+        """Return the label and the mesh, in the shape's space, of each meshed part at or below this one."""
         return [(part.label, part.mesh.transformed(part.matrix)) for part in self.walk() if part.mesh]
 
     def top_level(self) -> str:
-        """The children's labels, sorted, such as `arm arm back base seat`."""
+        """Return the children's labels in order, such as `arm arm back base seat`."""
         return " ".join(sorted(child.label for child in self.children))
 
     def structure(self) -> tuple[Any, ...]:
-        """The tree of labels, ignoring order and geometry."""
+        """Return the tree of labels as nested tuples, ignoring order, geometry and fittings."""
         return (self.label, tuple(sorted(child.structure() for child in self.members)))
 
 
@@ -164,16 +164,16 @@ class Shape:
 
     @property
     def name(self) -> str:
-        """For its files, such as `chair_parts_0010`."""
+        """The stem of its files' names, such as `chair_parts_0010`."""
         return f"{self.category}_{self.generator}_{self.seed:04}"
 
     @property
     def sound(self) -> bool:
-        """One piece, and stands."""
+        """Whether it is in one piece and stands."""
         return self.scores["pieces"] == 1 and self.scores["stands"]
 
     def scaled(self, factors: np.ndarray) -> "Shape":
-        """A copy that is stretched along the three axes."""
+        """Return a copy that is stretched by these factors along the three axes."""
         root, matrix = self.root.copy(), np.diag([*factors, 1])
         for part in root.walk():
             part.box, part.predicted_box, part.matrix = (
@@ -185,19 +185,19 @@ class Shape:
         return replace(self, root=root)
 
     def meshes(self) -> list[Mesh]:
-        """Every mesh, in the shape's space."""
+        """Return every mesh, in the shape's space."""
         return [mesh for _, mesh in self.root.placed_meshes()]
 
     def mesh_paths(self) -> list[str]:
-        """The path of each of `meshes`."""
+        """Return the path of each mesh, in the order of `meshes`."""
         return [path for path, part in self.root.paths().items() if part.mesh]
 
 
 def differs(old: Part, new: Part) -> bool:
-    """Whether anyone would see a change."""
+    """Return whether the new part differs visibly from the old one."""
     if old.structure() != new.structure() or not old.placed_meshes():
         return True
     before, after = (
         np.concatenate([mesh.vertices for _, mesh in part.placed_meshes()]) for part in (old, new)
     )
-    return before.shape != after.shape or bool(np.abs(before - after).max() > _LEAST_CHANGE)
+    return before.shape != after.shape or bool(np.abs(before - after).max() > _MIN_CHANGE)

@@ -97,11 +97,11 @@ class Category(_Record, frozen=True):
     """One kind of thing that a pack makes."""
 
     generators: tuple[Generator, ...] = ()
-    """Those that can make it, the default first. Training fills this in."""
+    """The generators that can make it, the default first. Training fills this in."""
     top_levels: tuple[str, ...] = ()
     """The sets of top-level parts that its training shapes have, as `Part.top_level` gives them."""
     stands: bool = True
-    """Whether a shape that falls over is drawn again."""
+    """Whether a shape that falls over is sampled again."""
     rules: tuple[Literal["case"], ...] = ()
     """The assembly rules that apply to it, besides those that apply to everything."""
     nouns: tuple[str, ...] = ()

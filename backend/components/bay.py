@@ -145,7 +145,7 @@ class Carcass(Coded):
 
 
 def _thicknesses(size: np.ndarray, wall: float, floor: float) -> tuple[float, float]:
-    """Return the walls and the floor of a hollow box, thinner where they would leave no room inside."""
+    """Return the walls and the floor of a hollow box, thinner where they would leave no space inside."""
     return min(wall, 0.3 * size[:2].min()), min(floor, 0.4 * size[2])
 
 

@@ -22,11 +22,11 @@ class Board(Coded):
     corner: float = ranged(0.012, 0.003, 0.3)
     """The radius of the outline's corners."""
     oval: float = ranged(0.0, 0, 1)
-    """Takes the corners this share of the way to an ellipse."""
+    """Takes the corners this fraction of the way to an ellipse."""
     widths: tuple[float, ...] = ranged((1.0,) * 5, 0.3, 1)
     """The width at five even steps along its own y, joined by a smooth curve."""
     arches: tuple[float, ...] = ranged((0.0, 0.0), -0.4, 0.4)
-    """How far the middle of the -y and of the +y edge moves toward +y, as shares of the length."""
+    """How far the middle of the -y and of the +y edge moves toward +y, as fractions of the length."""
     edge: str = choice("eased", "round", "undercut")
     bend: str = choice("none", "x", "y")
     """The direction along which the face is hollow. The bend takes the depth that `thickness` leaves."""
@@ -37,7 +37,7 @@ class Board(Coded):
     slots: int = ranged(0, 0, 5)
     """The number of holes, side by side along its own x."""
     slot_size: tuple[float, ...] = ranged((0.5, 0.6), 0.1, 0.9)
-    """The share of the width that the holes take together, and of the length."""
+    """The fraction of the width that the holes take together, and of the length."""
     slot_place: float = ranged(0.0, -1, 1)
     """Moves the holes toward the -y or the +y edge."""
 

@@ -12,7 +12,7 @@ from .surfaces import border, fitted, own_size, slab, stacked
 
 _BEAD = np.radians([-90, -54, -18, 18, 54, 90])
 _BETWEEN_SEAMS = np.array([0, 0.07, 0.25, 0.5, 0.75, 0.93])
-_LEAST_TUFT_SPACING = 0.05
+_MIN_TUFT_SPACING = 0.05
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Cushion(Coded):
     axis: int = choice(2, 1, 0)
     """The face looks toward +Z, -Y or +X. On an upright cushion, its own y is up."""
     crown: float = ranged(0.3, 0, 1)
-    """The share of the thickness that is dome; 1 leaves a knife edge."""
+    """The fraction of the thickness that is dome; 1 leaves a knife edge."""
     underside: float = ranged(0.5, 0, 1)
-    """How domed the reverse is, as a share of the face's dome."""
+    """How domed the reverse is, as a fraction of the face's dome."""
     corner: float = ranged(0.04, 0.005, 0.5)
     """The radius of the outline's corners."""
     edge: float = ranged(0.022, 0.004, 0.12)
@@ -36,7 +36,7 @@ class Cushion(Coded):
     pinch: float = ranged(0.0, 0, 0.15)
     """How far the sides draw in between the corners, as a pillow's do."""
     taper: float = ranged(0.0, 0, 0.6)
-    """The share of the thickness lost toward its own +y."""
+    """The fraction of the thickness lost toward its own +y."""
     columns: int = ranged(0, 0, 9)
     rows: int = ranged(0, 0, 6)
     """With both there are buttons where the lines cross; with one, that many seams between channels."""
@@ -60,7 +60,7 @@ class Cushion(Coded):
 
         core = half - corner
         lines = [
-            min(count, int(2 * each / _LEAST_TUFT_SPACING))
+            min(count, int(2 * each / _MIN_TUFT_SPACING))
             for count, each in zip((self.columns, self.rows), core, strict=True)
         ]
         steps = max(2, round(detail * 16 * corner**0.6))

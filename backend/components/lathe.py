@@ -11,7 +11,7 @@ from .coded import Coded, choice, ranged
 from .surfaces import fitted, own_size, stacked, tube
 
 KNOTS = 12
-_LEAST_GAP = 0.002
+_MIN_GAP = 0.002
 _SAME_KNOT = 0.02
 _BETWEEN_KNOTS = 4
 
@@ -31,7 +31,7 @@ class Lathe(Coded):
     smooth: float = ranged(1.0, 0, 1)
     """0 joins the knots by straight lines, and 1 by a curve that does not overshoot them."""
     block: float = ranged(0.0, 0, 0.5)
-    """The share of the length that is left square at the top, where rails meet a leg; under 0.03, none."""
+    """The fraction of the length that is left square at the top, where rails meet a leg; under 0.03, none."""
     wall: float = ranged(0.0, 0, 0.02)
     """From 1 mm, the part is a hollow shade this many metres thick, open at both ends and with no block."""
 
@@ -76,7 +76,7 @@ class Lathe(Coded):
         distinct = np.append(True, np.diff(heights) + np.abs(np.diff(knots)) > _SAME_KNOT)
         distinct[-1] |= distinct.sum() < 2
         heights, knots = heights[distinct], knots[distinct]
-        gaps = np.maximum(np.diff(heights), _LEAST_GAP)
+        gaps = np.maximum(np.diff(heights), _MIN_GAP)
         gaps *= length / gaps.sum()
         slopes = np.diff(knots) / gaps
         # Fritsch and Butland's harmonic mean of the slopes keeps the cubic between its knots.

@@ -17,15 +17,15 @@ STATIONS = 0.4 * _EVEN + 0.6 * np.sin(np.pi / 2 * _EVEN)
 """Where the sections are; closer at the ends, where edges are rounded."""
 CODE_LENGTH = 2 + 4 * len(STATIONS)
 _BOX_SECTIONS = np.tile([-1.0, 1.0], (len(STATIONS), 2, 1))
-_LEAST_ROUNDNESS = 0.14
-_LEAST_HALF_WIDTH = 0.1
+_MIN_ROUNDNESS = 0.14
+_MIN_HALF_WIDTH = 0.1
 _SLACK = 0.02
 _PINCHED_WIDTH = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Loft:
-    """By default, the box itself."""
+    """A stack of superellipse sections. The default fills its box."""
 
     KIND: ClassVar[str] = "loft"
 
@@ -57,12 +57,12 @@ class Loft:
 
     @property
     def fullness(self) -> float:
-        """About the share of its box that the loft fills."""
+        """The approximate fraction of its box that the loft fills."""
         areas = np.ptp(self.sections, axis=2).prod(axis=1) / 4 * (1 - 0.215 * self.roundness**1.6)
         return float((areas[1:] + areas[:-1]) @ np.diff(STATIONS) / 4)
 
     def flipped(self, axis: int) -> "Loft":
-        """The mirror image along one of the box's axes."""
+        """Return the mirror image along one of the box's axes."""
         if axis == self.axis:
             return replace(self, sections=self.sections[::-1])
         sections, across = self.sections.copy(), self.order.index(axis) - 1
@@ -70,29 +70,29 @@ class Loft:
         return replace(self, sections=sections)
 
     def symmetric(self, axis: int) -> "Loft":
-        """The mean of the loft and its mirror image."""
+        """Return the mean of the loft and its mirror image."""
         return replace(self, sections=(self.sections + self.flipped(axis).sections) / 2)
 
     def asymmetry(self, axis: int) -> float:
-        """How far the loft is from its mirror image, at most."""
+        """Return the greatest distance between the loft and its mirror image."""
         return float(np.abs(self.sections - self.flipped(axis).sections).max())
 
-    def squared(self, share: float) -> "Loft":
-        """This share of the way to the box."""
-        return self.towards(Loft(self.axis), share)
+    def squared(self, t: float) -> "Loft":
+        """Return the loft that is the fraction `t` of the way to the box."""
+        return self.towards(Loft(self.axis), t)
 
-    def towards(self, other: "Loft", share: float) -> "Loft":
-        """This share of the way to another loft; the nearer of the two if their axes differ."""
+    def towards(self, other: "Loft", t: float) -> "Loft":
+        """Return the loft the fraction `t` of the way to another, or the nearer one if their axes differ."""
         if other.axis != self.axis:
-            return other if share > 0.5 else self
-        roundness = (1 - share) * self.roundness + share * other.roundness
-        sections = (1 - share) * self.sections + share * other.sections
-        return Loft(self.axis, roundness * (roundness > _LEAST_ROUNDNESS), sections)
+            return other if t > 0.5 else self
+        roundness = (1 - t) * self.roundness + t * other.roundness
+        sections = (1 - t) * self.sections + t * other.sections
+        return Loft(self.axis, roundness * (roundness > _MIN_ROUNDNESS), sections)
 
     def tidied(self) -> "Loft":
-        """Touching all six walls, nowhere pinched, and exactly straight, round or symmetric if nearly so."""
+        """Return the loft filling its box, unpinched, and straight, round or symmetric if nearly so."""
         middle = self.sections.mean(axis=2, keepdims=True)
-        half = np.maximum(np.diff(self.sections, axis=2) / 2, _LEAST_HALF_WIDTH)
+        half = np.maximum(np.diff(self.sections, axis=2) / 2, _MIN_HALF_WIDTH)
         sections = middle + half * [-1, 1]
         low, high = sections.min(axis=(0, 2), keepdims=True), sections.max(axis=(0, 2), keepdims=True)
         sections = 2 * (sections - low) / (high - low) - 1
@@ -105,7 +105,7 @@ class Loft:
         return loft
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        """Which of `(..., 3)` points are inside, by a margin that covers the mesh's facets."""
+        """Return which of `(..., 3)` points are inside, by a margin that covers the mesh's facets."""
         along, *across = np.moveaxis(points[..., self.order], -1, 0)
         offsets = []
         for values, (low, high) in zip(across, self.sections.transpose(1, 2, 0), strict=True):

@@ -75,8 +75,8 @@ def simplified(along: np.ndarray, values: np.ndarray) -> list[int]:
     def after(first: int, last: int) -> list[int]:
         if last - first < 2:
             return [last]
-        share = (along[first : last + 1, None] - along[first]) / (along[last] - along[first])
-        chord = values[first] + share * (values[last] - values[first])
+        t = (along[first : last + 1, None] - along[first]) / (along[last] - along[first])
+        chord = values[first] + t * (values[last] - values[first])
         errors = np.abs(values[first : last + 1] - chord).max(axis=1).tolist()
         worst = max(errors)
         if worst <= 1 + 1e-6:

@@ -18,7 +18,7 @@ class RolledArm(Coded):
     KIND: ClassVar[str] = "rolled_arm"
 
     wall: float = ranged(0.62, 0.4, 0.95)
-    """The width of the wall, as a share of the roll's."""
+    """The width of the wall, as a fraction of the roll's."""
     overhang: float = ranged(1.0, -1, 1)
     """The roll hangs over toward +X at 1, toward -X at -1, and equally at 0."""
     edge: float = ranged(0.014, 0.004, 0.03)

@@ -11,7 +11,7 @@ from .coded import Coded, choice, ranged
 from .surfaces import fitted, hemmed, unit, unrolled
 
 _TIGHTEST_BEND = 0.6
-"""The most that half the thickness may be, as a share of the sheet's least radius of curvature."""
+"""The most that half the thickness may be, as a fraction of the sheet's least radius of curvature."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Shell(Coded):
     thickness: float = ranged(0.009, 0.004, 0.12)
     """In metres; less where the sheet bends too tightly for it."""
     rake: float = ranged(0.2, 0, 0.35)
-    """How far the back leans, as a share of the depth."""
+    """How far the back leans, as a fraction of the depth."""
     curve: float = ranged(0.5, 0, 1)
     """How far a seat's sides turn up, or how round a tub is from above."""
     taper: float = ranged(0.25, 0, 0.6)
-    """The share of a seat's width that is lost at its top, or of a tub's height at its front."""
+    """The fraction of a seat's width that is lost at its top, or of a tub's height at its front."""
     wings: float = ranged(0.0, 0, 1)
     """Raises a seat's sides into low arms, or carries a tub's full height forward into wings."""
 

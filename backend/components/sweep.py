@@ -18,7 +18,7 @@ from .surfaces import fitted, own_size, tube
 
 POINTS = 6
 _SAME_POINT = 0.2
-_LEAST_SPAN = 0.04
+_MIN_SPAN = 0.04
 _SHARPEST_TURN = math.radians(172)
 _LEVEL_WITHIN = math.radians(32)
 
@@ -39,7 +39,7 @@ class Sweep(Coded):
     thickness: float = ranged(0.022, 0.004, 0.1)
     """The section's size within the plane, in metres."""
     taper: tuple[float, ...] = ranged((1.0, 1.0), 0.4, 1)
-    """The share of the thickness that is left at the start and at the end."""
+    """The fraction of the thickness that is left at the start and at the end."""
     roundness: float = ranged(1.0, 0, 1)
     """0 is an eased rectangle and 1 an ellipse."""
 
@@ -87,7 +87,7 @@ class Sweep(Coded):
     ) -> tuple[np.ndarray, ...] | None:
         """Scale a path until the strip along it fills the plane's box; None if the strip crosses itself."""
         spans = _extent(corners)
-        if spans.min() < _LEAST_SPAN:
+        if spans.min() < _MIN_SPAN:
             return None
         reach = np.maximum(np.array(plane) - thickness, 0.02 * thickness)
         for _ in range(6):
@@ -98,10 +98,10 @@ class Sweep(Coded):
                 return None
             centres, sides = np.array(rings).T
             travelled = np.append(0, np.abs(centres[1:] - centres[:-1]).cumsum())
-            shares = np.interp(
+            fractions = np.interp(
                 travelled / travelled[-1], [0, 0.45, 0.55, 1], [self.taper[0], 1, 1, self.taper[1]]
             )
-            halves = thickness / 2 * shares
+            halves = thickness / 2 * fractions
             outline = np.concatenate([centres + sides * halves, (centres - sides * halves)[::-1]])
             lacking = plane - _extent(outline)
             if np.abs(lacking / plane).max() < 0.005:
@@ -126,13 +126,14 @@ def _filleted(
     if any(abs(turn) > _SHARPEST_TURN for turn in turns):
         return []
     wanted = [0, *(radius * math.tan(abs(turn) / 2) for turn in turns), 0]
-    rooms = [abs(run) - 0.3 * ease for run in runs]
+    available = [abs(run) - 0.3 * ease for run in runs]
     for end in (0, -1):
-        rooms[end] -= 2 * ease + 0.35 * thickness
-    if min(rooms) <= 0:
+        available[end] -= 2 * ease + 0.35 * thickness
+    if min(available) <= 0:
         return []
     fits = [
-        min(1, room / (a + b + 1e-12)) for room, (a, b) in zip(rooms, itertools.pairwise(wanted), strict=True)
+        min(1, length / (a + b + 1e-12))
+        for length, (a, b) in zip(available, itertools.pairwise(wanted), strict=True)
     ]
 
     first, last = _end_side(ways[0]), _end_side(ways[-1])

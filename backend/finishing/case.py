@@ -252,7 +252,8 @@ class _Case:
                     self._role(other)
                     for other, bounds in tiles.items()
                     if other is not leaf
-                    and overlap(edge, bounds)[axis] > -0.01 < overlap(edge, bounds)[across] - 0.02
+                    and overlap(edge, bounds)[axis] > -0.01
+                    and overlap(edge, bounds)[across] > 0.01
                 }
                 if self._role(leaf) == "door":
                     needed = axis == Z or not beside or side == fronts.hinge_side(tile, doors, self.face)

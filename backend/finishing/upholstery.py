@@ -10,7 +10,7 @@ from ..components.duvet import Duvet
 from ..geometry.box import Box
 from ..shape import Part
 from ..vocabulary import Category
-from .bounds import HIGH, LOW, OUTWARD, X, Y, Z, bounds_of, box_of, overlap, size_of
+from .bounds import HIGH, LOW, OUTWARD, X, Y, Z, bounds_of, box_of, size_of
 from .style import FinishStyle
 
 _PADDED = 0.075

@@ -1,4 +1,4 @@
-"""One draw of a part shape: its tree, its leaves' shapes and their meshes."""
+"""Sampling one block-out: its tree of boxes, its leaves' lofts and their meshes."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -18,18 +18,18 @@ from .tree_sampler import TreeSampler
 
 Style = list[float] | None
 _GROUP_TRIES, _LEAF_TRIES = 4, 2
-"""For a new structure. Most real bases are four plain legs, but whoever rolls those wants a change."""
+"""How often a part is sampled in search of a new structure, since most samples repeat the commonest one."""
 
 
 class PartGenerator:
-    """A style of None is the box mode."""
+    """Makes block-outs with one pack's networks. Where a style is None, the leaves stay plain boxes."""
 
     def __init__(self, pack: Pack, device: torch.device, variant: str) -> None:
         self.trees, self._pack = TreeSampler(pack, device, variant), pack
 
     @cached_property
     def loft_sampler(self) -> LoftSampler:
-        """Loaded only when shapes are asked for."""
+        """The sampler of lofts, whose weights plain boxes never need."""
         return LoftSampler(self._pack.folder, self.trees.device)
 
     def generate(
@@ -47,7 +47,7 @@ class PartGenerator:
             category, random, choose_size(size, likely, prompt_cond, random), prompt_cond
         )
         style = _styled(self.loft_sampler.style(category, random), prompt_cond) if shaped else None
-        self._finish(root, [root], style, resolution, random)
+        self._shape_and_mesh(root, [root], style, resolution, random)
         meshing.stand(root, size, resolution)
         return root, style
 
@@ -74,7 +74,7 @@ class PartGenerator:
                 pending = [
                     part for part in pending if part.structure() == before[part] and tried < tries[part]
                 ]
-        self._finish(
+        self._shape_and_mesh(
             root,
             targets,
             style and _styled(style, prompt_cond),
@@ -87,17 +87,17 @@ class PartGenerator:
     def blend(
         self,
         roots: Sequence[Part],
-        share: float,
+        t: float,
         style: Style,
         resolution: meshing.Resolution,
         random: torch.Generator,
         strength: float,
     ) -> Part:
-        """A tree this share of the way from the first to the second, then varied by `strength`."""
+        """Return a tree the fraction `t` of the way from the first to the second, varied by `strength`."""
         first, second = roots
-        size = first.slot_box.size ** (1 - share) * second.slot_box.size**share
+        size = first.slot_box.size ** (1 - t) * second.slot_box.size**t
         root = self.trees.decode(
-            first.label, size, self.trees.encode(first).lerp(self.trees.encode(second), share)
+            first.label, size, self.trees.encode(first).lerp(self.trees.encode(second), t)
         )
         if strength:
             self.trees.regrow(root, [root], random, strength)
@@ -105,13 +105,13 @@ class PartGenerator:
         mixed = (
             others
             | lofts
-            | {label: lofts[label].towards(others[label], share) for label in lofts.keys() & others}
+            | {label: lofts[label].towards(others[label], t) for label in lofts.keys() & others}
         )
-        self._finish(root, [root], style, resolution, random, mixed, max(strength, 0.15))
+        self._shape_and_mesh(root, [root], style, resolution, random, mixed, max(strength, 0.15))
         meshing.stand(root, size, resolution)
         return root
 
-    def _finish(
+    def _shape_and_mesh(
         self,
         root: Part,
         targets: list[Part],
@@ -138,7 +138,7 @@ def _styled(style: list[float], prompt_cond: PromptCondition | None) -> list[flo
 
 
 def _lofts_by_label(parts: list[Part]) -> dict[str, Loft]:
-    """For each label, the loft of its leaf furthest right and back, as the prior would have drawn it."""
+    """Return each label's loft, from its leaf furthest right and back, as the loft prior sees it."""
     leaves = sorted(
         (leaf for part in parts for leaf in part.leaves()), key=lambda leaf: leaf.box.centre.sum()
     )

@@ -1,4 +1,4 @@
-"""Growing part trees, and growing parts of them again."""
+"""Sampling part trees depth by depth, whole or below chosen parts (LSD-StructureNet, Roberts et al. 2021)."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -32,14 +32,14 @@ from .structure.symmetry import expand, twin_sets
 
 _STEPS, _CHURN = 10, 0.0
 _BLUR = 0.5
-"""At full strength. Seen sharply, a thick back would nearly always come back as one cushion."""
+"""The noise on the context's poses at full strength. Without it, a box's size would fix its contents."""
 
 CodeSource = Callable[[NodeTable, int], Tensor]
-"""Gives a depth's code for the tree grown so far."""
+"""A function that returns a depth's latent code, given the tree down to that depth."""
 
 
 class TreeSampler:
-    """Makes joined trees of labelled boxes."""
+    """Samples trees of labelled boxes from the prior and the decoder, and snaps the boxes together."""
 
     def __init__(self, pack: Pack, device: torch.device, variant: str) -> None:
         self.pack, self.network = pack, TreeVAE.load(pack.folder, device)
@@ -52,7 +52,7 @@ class TreeSampler:
         )
 
     def sample_size(self, category: str, random: torch.Generator) -> np.ndarray:
-        """In metres."""
+        """Return a likely width, depth and height for the category, in metres."""
         return self.prior.log_sizes.draw(self.categories.index(category), random).exp().double().numpy()
 
     def generate(
@@ -62,7 +62,7 @@ class TreeSampler:
         size: np.ndarray,
         prompt_cond: PromptCondition | None = None,
     ) -> Part:
-        """A new tree."""
+        """Return a new tree that fills a box of this size."""
         root = empty_root(category, size)
         self.regrow(root, [root], random, prompt_cond=prompt_cond)
         return root
@@ -77,10 +77,10 @@ class TreeSampler:
     ) -> None:
         """Replace what is below the targets, which must include their twins. Nothing else changes."""
         codes = self.encode(root)
-        rerolled = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
+        resampled_depths = {path.count("/") for path, part in root.paths().items() if part in targets} - {0}
 
         def from_prior(nodes: NodeTable, depth: int) -> Tensor:
-            blur = _BLUR * strength**2 * (depth in rerolled)
+            blur = _BLUR * strength**2 * (depth in resampled_depths)
             noise = torch.randn(nodes.global_pose.shape, generator=random).to(self.device)
             seen, category = (
                 replace(nodes, global_pose=nodes.global_pose + blur * noise),
@@ -102,13 +102,13 @@ class TreeSampler:
         self.grow(root, targets, codes.clone(), from_prior)
 
     def decode(self, category: str, size: np.ndarray, codes: Tensor) -> Part:
-        """The tree that `(1, DEPTHS, code)` codes describe."""
+        """Return the tree that `(1, DEPTHS, code)` latent codes describe."""
         root = empty_root(category, size)
         self.grow(root, [root], codes.clone(), lambda _, depth: codes[:, depth])
         return root
 
     def encode(self, root: Part) -> Tensor:
-        """The `(1, DEPTHS, code)` codes of any tree, read from its labels and boxes."""
+        """Return the `(1, DEPTHS, code)` latent codes of any tree, from its labels and boxes."""
         if not root.children:
             return torch.zeros(1, DEPTHS, self.network.config.code, device=self.device)
         return self._encode(self._category(root), to_tensors([root], self.labels).to(self.device))
@@ -134,9 +134,9 @@ class TreeSampler:
     def _decode(
         self, above: Tensor, codes: Tensor, depth: Tensor, label: Tensor, places: Tensor
     ) -> tuple[Tensor, ...]:
-        """Whether each node is a leaf, then its `Children`."""
-        cond = Parents(torch.arange(len(label), device=self.device), depth, label, places)
-        parents, decoder = self.network.parents(above, codes, cond), self.network.decoder
+        """Return whether each node is a leaf, followed by the fields of its `Children`."""
+        nodes = Parents(torch.arange(len(label), device=self.device), depth, label, places)
+        parents, decoder = self.network.parents(above, codes, nodes), self.network.decoder
         return tuple(
             column.cpu() for column in (decoder.leaf(parents)[:, 0] >= 0, *decoder.children_of(parents))
         )
@@ -160,7 +160,7 @@ class TreeSampler:
         snapping.remove_buried(root, targets)
         new = {leaf for target in targets for leaf in target.leaves()}
         snapping.join(root, self.pack.category(root.label), new, adjacent)
-        snapping.remove_buried(root, targets, share=0.99)  # A part may have grown right over another.
+        snapping.remove_buried(root, targets, fraction=0.99)  # A part may have grown right over another.
         for target in targets:
             for part in target.walk():
                 part.name_children()
@@ -171,7 +171,7 @@ class TreeSampler:
     def _predict(
         self, root: Part, nodes: NodeTable, codes: Tensor, depth: int, sets: list[list[Part]]
     ) -> Iterator[tuple[list[Part], Children]]:
-        """The children of each set of twins that is not a leaf."""
+        """Yield each set of twins that is not a leaf, with its predicted children."""
         models = [twins[-1] for twins in sets]
         label = torch.tensor([label_index(self.labels, part.label) for part in models], device=self.device)
         places = torch.tensor(

@@ -1,4 +1,4 @@
-"""Requests for part shapes, drawn until one is good."""
+"""Answering requests for part shapes: sampling block-outs until one is good, and finishing it."""
 
 from dataclasses import replace
 
@@ -20,8 +20,8 @@ from .finishing import finished, finished_to_size
 from .rejection import MAX_DRAWS, Violations, rejection_sample, seeded_generator
 from .scoring import Scorer, with_standing_scores
 
-_BOLDER = 0.04
-"""The strength that is added with each failed draw."""
+_STRENGTH_STEP = 0.04
+"""The strength that is added after each rejected sample."""
 
 
 class PartPipeline:
@@ -59,7 +59,7 @@ class PartPipeline:
         return self._completed(rejection_sample(attempt, self.scorer, request.raw, finish=finish))
 
     def resample(self, shape: Shape, request: Resample, prompt: EncodedPrompt | None) -> Shape:
-        """Return a copy with new parts. If every draw is less sound than the shape, the old parts stay."""
+        """Return a copy with new parts. If every sample is less sound than the shape, the old parts stay."""
         if request.shape_only and shape.style is None:
             raise ShapewrightError("This shape is made of plain boxes, so its parts have no shape to vary.")
         random, old = seeded_generator(request.seed, "resample"), shape.root.paths()
@@ -79,8 +79,8 @@ class PartPipeline:
             root, targets = copy_with_targets()
             root.prune(lambda leaf: not leaf.mesh and leaf not in targets)  # Groups that the user emptied.
             guided = condition and condition.with_stronger_guidance(number)
-            # A slight variation repeats a fault that is in the codes, so each new draw strays further.
-            bolder = replace(request, strength=min(request.strength + _BOLDER * number, 1))
+            # A slight variation repeats a fault that is in the codes, so each new sample strays further.
+            bolder = replace(request, strength=min(request.strength + _STRENGTH_STEP * number, 1))
             self.generator.resample(root, targets, shape.style, _resolution(earlier), random, bolder, guided)
             new = [path for path, part in root.paths().items() if part in targets]
             provenance = earlier | {"resampled": new}
@@ -129,7 +129,12 @@ class PartPipeline:
         def attempt(number: int) -> Shape:
             # Codes between two shapes may describe no sound one; the prior then pulls them back, ever harder.
             root = self.generator.blend(
-                [first.root, second.root], share, style, _resolution(provenance), random, _BOLDER * number
+                [first.root, second.root],
+                share,
+                style,
+                _resolution(provenance),
+                random,
+                _STRENGTH_STEP * number,
             )
             return Shape(first.category, "parts", seed, root, provenance.copy(), style)
 
@@ -147,7 +152,7 @@ class PartPipeline:
         return replace(draft, root=root)
 
     def _completed(self, shape: Shape, new: list[Part] | None = None) -> Shape:
-        """Give the chosen draw its new parts' materials, its contacts and its remaining scores."""
+        """Add the new parts' materials, the contacts and the remaining scores to the accepted sample."""
         assign_materials(shape.root, self.pack.index, shape.provenance, new)
         shape.root.find_contacts()
         return self.scorer.estimated(shape)

@@ -1,4 +1,4 @@
-"""Which draws are good enough to hand over."""
+"""Rejection sampling: deciding which samples are good enough to return."""
 
 import zlib
 from collections.abc import Callable
@@ -16,8 +16,8 @@ from .scoring import Scorer
 MAX_DRAWS = 16
 STEADY_DEGREES = 4.0
 """A shape that tips at less than this stands only in theory."""
-_WELL_MADE = 0.5
-_LEAST_GAIN = 1.04
+_MIN_GEOMETRIC = 0.5
+_MIN_GAIN = 1.04
 """A smaller gain in strength could be the analysis's noise."""
 
 
@@ -31,7 +31,7 @@ class Violations(NamedTuple):
     unchanged: float = 0
     traits_missed: float = 0
     workmanship: float = 0
-    """For parts, their flaws; for a surface, how far its geometric score falls short."""
+    """For parts, the number of broken assembly rules; for a surface, its geometric score's shortfall."""
 
     @classmethod
     def of_layout(cls, shape: Shape, scorer: Scorer) -> "Violations":
@@ -66,10 +66,10 @@ class Violations(NamedTuple):
 
 
 def _geometric_shortfall(shape: Shape, scorer: Scorer) -> float:
-    """The geometric score means little for a category that its network never saw."""
+    """Return how far the geometric score falls short, or 0 for a category that its network never saw."""
     if "geometric" not in shape.scores or shape.category not in scorer.checker.surfels.config.categories:
         return 0
-    return max(_WELL_MADE - shape.scores["geometric"], 0)
+    return max(_MIN_GEOMETRIC - shape.scores["geometric"], 0)
 
 
 def rejection_sample(
@@ -108,11 +108,11 @@ def rejection_sample(
 
 
 def seeded_generator(seed: int, purpose: str) -> torch.Generator:
-    """The source of all of a request's draws."""
+    """Return the random stream of a request, which differs for each purpose."""
     return torch.Generator().manual_seed(zlib.crc32(f"{purpose} {seed}".encode()))
 
 
 def is_stronger(new: Scores, old: Scores) -> bool:
-    """Whether the scores show fewer pieces, or clearly less stress."""
+    """Return whether the new scores show fewer pieces, or clearly less stress, than the old."""
     now, before = (scores["physical"] / (1.001 - scores["physical"]) for scores in (new, old))
-    return new["pieces"] < old["pieces"] or now > _LEAST_GAIN * before
+    return new["pieces"] < old["pieces"] or now > _MIN_GAIN * before

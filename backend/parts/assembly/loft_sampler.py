@@ -1,4 +1,4 @@
-"""Choosing a learned shape for each leaf, such that every joint of the boxes still holds."""
+"""Choosing a learned shape for each leaf, such that every contact of the boxes still holds."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ from ..structure.symmetry import twin_sets
 
 _CANDIDATES, _STEPS, _CHURN = 5, 8, 0.7
 _ALIKE = 0.3
-"""Parts of one role whose log sizes are this close get the same shape."""
+"""Parts with one label whose log sizes are this close get the same loft."""
 _MIDDLE = 0.002
 _CUSHION = 0.05
 _OUTLINE = 0.94 * LATTICE
 
 
 @dataclass
-class _Joint:
+class _Contact:
     """Where two leaves meet: the points that both of their shapes, so far, contain."""
 
     larger: Part
@@ -39,17 +39,17 @@ class _Joint:
         return self.points[loft.contains(leaf.box.to_unit(self.points))]
 
     def survives(self, leaf: Part, loft: Loft) -> bool:
-        share = 0.0
+        min_fraction = 0.0
         if leaf is self.larger:
-            share = 0.22
+            min_fraction = 0.22
             if is_rod(self.smaller.box.size) and not is_rod(leaf.box.size):
                 # A top has to cover the end of its leg; a cushion may round off above it.
-                share = 0.8 if leaf.box.size.min() < _CUSHION else 0.4
-        return not len(self.points) or len(self.held_by(leaf, loft)) > share * len(self.points)
+                min_fraction = 0.8 if leaf.box.size.min() < _CUSHION else 0.4
+        return not len(self.points) or len(self.held_by(leaf, loft)) > min_fraction * len(self.points)
 
 
 class LoftSampler:
-    """Draws leaves' shape codes from the loft prior."""
+    """Samples the leaves' lofts from the loft prior."""
 
     def __init__(self, pack: Path, device: torch.device) -> None:
         self.prior = LoftPrior.load(pack, device)
@@ -59,7 +59,7 @@ class LoftSampler:
         )
 
     def style(self, category: str, random: torch.Generator) -> list[float]:
-        """A likely style for a new shape."""
+        """Return a likely style for a new shape of the category."""
         return (
             self.prior.styles.draw(self.prior.config.categories.index(category), random).clamp(0, 1).tolist()
         )
@@ -77,27 +77,32 @@ class LoftSampler:
         """Give each free leaf a loft. With a `strength` under 1, vary the `earlier` loft of its label."""
         leaves = root.leaves()
         families = _families([leaf for leaf in leaves if leaf in free])
-        joints = _joints(leaves, free)
+        contacts = _contacts(leaves, free)
         centres = np.array([leaf.slot_box.centre - root.slot_box.centre for leaf in leaves])
         two_faced = np.abs(centres[:, None] - centres * [1, -1, 1]).max(axis=2).min(axis=1).max() < _MIDDLE
-        drawn = self._draw(root, [family[0][-1] for family in families], style, random, earlier, strength)
-        for family, lofts in zip(families, drawn, strict=True):
+        candidates = self._sample_candidates(
+            root, [family[0][-1] for family in families], style, random, earlier, strength
+        )
+        for family, lofts in zip(families, candidates, strict=True):
             # A wall has to keep its outline, or the case gapes.
             facing = category.label(family[0][0].label).wall_axis if "case" in category.rules else None
             for loft in lofts:
-                own = _hand_out(loft, family, root.slot_box, two_faced)
+                own = _assign_to_family(loft, family, root.slot_box, two_faced)
                 ends = [
-                    (joint, leaf) for joint in joints for leaf in (joint.larger, joint.smaller) if leaf in own
+                    (contact, leaf)
+                    for contact in contacts
+                    for leaf in (contact.larger, contact.smaller)
+                    if leaf in own
                 ]
                 closes = facing is None or loft.contains(_OUTLINE[_OUTLINE[:, facing] == 0]).all()
-                if closes and all(joint.survives(leaf, own[leaf]) for joint, leaf in ends):
+                if closes and all(contact.survives(leaf, own[leaf]) for contact, leaf in ends):
                     break
-            for joint, leaf in ends:
-                joint.points = joint.held_by(leaf, own[leaf])
+            for contact, leaf in ends:
+                contact.points = contact.held_by(leaf, own[leaf])
             for leaf, loft in own.items():
                 leaf.geometry = loft
 
-    def _draw(
+    def _sample_candidates(
         self,
         root: Part,
         models: list[Part],
@@ -106,7 +111,7 @@ class LoftSampler:
         earlier: Mapping[str, Loft],
         strength: float,
     ) -> list[Iterator[Loft]]:
-        """Ever plainer candidates for each part, as it would stand on the right. Most are never needed."""
+        """Return ever plainer candidate lofts for each part, mirrored to the right. They are made lazily."""
         config, device = self.prior.config, self.prior.device
         columns = (
             [config.categories.index(root.label)] * len(models),
@@ -122,35 +127,35 @@ class LoftSampler:
         )
 
         @cache
-        def drawn(which: range) -> list[Loft]:
-            own, told = (each.repeat_interleave(len(which), 0) for each in (start, condition))
+        def sampled(which: range) -> list[Loft]:
+            own, cond = (each.repeat_interleave(len(which), 0) for each in (start, condition))
             return to_lofts(
-                self.sampler.sample_batch(own, noises[:, which].flatten(0, 1), told, told, 1, strength)
+                self.sampler.sample_batch(own, noises[:, which].flatten(0, 1), cond, cond, 1, strength)
             )
 
         def candidates(part: int) -> Iterator[Loft]:
-            first = drawn(range(1))[part]
+            first = sampled(range(1))[part]
             yield from (first, first.squared(0.25))
-            yield from drawn(range(1, _CANDIDATES))[part * (_CANDIDATES - 1) :][: _CANDIDATES - 1]
+            yield from sampled(range(1, _CANDIDATES))[part * (_CANDIDATES - 1) :][: _CANDIDATES - 1]
             yield from (first.squared(0.5), first.squared(0.75), Loft())
 
         return list(map(candidates, range(len(models))))
 
 
 def mirrored_to_right(box: Box) -> Box:
-    """The box, mirrored if it is on the left. The prior knows only the right."""
+    """Return the box, mirrored if it is on the left, since the prior knows only the right."""
     return box.transformed(np.diag([-1.0, 1, 1, 1])) if box.centre[0] < -_MIDDLE else box
 
 
 def reoriented(loft: Loft, box: Box) -> Loft:
-    """Between a loft along the box's own axes and the same as it would stand on the right, either way."""
+    """Convert a loft between the box's own axes and those of its mirror image on the right, either way."""
     for axis in np.flatnonzero(mirrored_to_right(box).axes.diagonal() < 0):
         loft = loft.flipped(int(axis))
     return loft
 
 
 def _families(leaves: list[Part]) -> list[list[list[Part]]]:
-    """Sets of twins, grouped by role and size, largest first."""
+    """Return the sets of twins, grouped by label and size, largest first."""
     families: list[list[list[Part]]] = []
     for twins in sorted(twin_sets(leaves), key=lambda twins: -twins[-1].box.volume):
         for family in families:
@@ -166,8 +171,8 @@ def _families(leaves: list[Part]) -> list[list[list[Part]]]:
     return families
 
 
-def _hand_out(loft: Loft, family: list[list[Part]], whole: Box, two_faced: bool) -> dict[Part, Loft]:
-    """The loft for each member, mirrored so that the shape stays symmetric."""
+def _assign_to_family(loft: Loft, family: list[list[Part]], whole: Box, two_faced: bool) -> dict[Part, Loft]:
+    """Return the loft for each member of a family, mirrored so that the shape stays symmetric."""
     own: dict[Part, Loft] = {}
     for twins in family:
         model, mine = twins[-1], loft
@@ -182,8 +187,8 @@ def _hand_out(loft: Loft, family: list[list[Part]], whole: Box, two_faced: bool)
     return own
 
 
-def _joints(leaves: list[Part], free: Collection[Part]) -> list[_Joint]:
-    """The joints of the free leaves, but for those hidden inside a third, larger part."""
+def _contacts(leaves: list[Part], free: Collection[Part]) -> list[_Contact]:
+    """Return the contacts between leaves, except those hidden inside a third, larger part."""
     boxes = OrientedBoxes([leaf.box for leaf in leaves])
     rank = np.argsort(np.argsort([leaf.box.volume for leaf in leaves]))
     smaller, larger = np.nonzero(boxes.overlapping() & (rank[:, None] < rank))
@@ -191,11 +196,11 @@ def _joints(leaves: list[Part], free: Collection[Part]) -> list[_Joint]:
         return []
     points = boxes.meeting_points(smaller, larger)
     hidden = ((boxes.holds(points).mean(axis=2) > 0.6) & (rank > rank[larger, None])).any(axis=1)
-    joints = []
+    contacts = []
     for a, b, where in zip(larger[~hidden], smaller[~hidden], points[~hidden], strict=True):
-        joint = _Joint(leaves[a], leaves[b], where)
-        for leaf in (joint.larger, joint.smaller):
+        contact = _Contact(leaves[a], leaves[b], where)
+        for leaf in (contact.larger, contact.smaller):
             if leaf not in free:
-                joint.points = joint.held_by(leaf, leaf.loft)
-        joints.append(joint)
-    return joints
+                contact.points = contact.held_by(leaf, leaf.loft)
+        contacts.append(contact)
+    return contacts

@@ -1,4 +1,4 @@
-"""Meshes for a tree's leaves, from their boxes and codes."""
+"""Meshing a tree's leaves and fittings from their boxes and components."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -32,7 +32,7 @@ class Resolution(NamedTuple):
 def build(root: Part, targets: Collection[Part], resolution: Resolution) -> None:
     """Mesh the leaves at or below the targets, and fit the boxes of the groups to them.
 
-    To meet a budget, the detail is lowered. If that is not enough, the dearest leaves become boxes.
+    To meet a budget, the detail is lowered. If that is not enough, the densest leaves become boxes.
     """
     leaves = [leaf for target in targets for leaf in target.leaves()]
     boxes = {leaf: leaf.box for leaf in leaves}

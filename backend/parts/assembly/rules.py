@@ -15,7 +15,7 @@ _WALL_DEPTH = 0.07
 
 
 def count(root: Part, category: Category) -> int:
-    """Loose ends, feet in the air, z-fighting, parts that crowd their own kind, and unfinished cabinets."""
+    """Count loose ends, feet in the air, z-fighting, parts that crowd their kind, and unfinished cases."""
     leaves = root.leaves()
     boxes, labels = (
         OrientedBoxes([leaf.box for leaf in leaves]),
@@ -29,7 +29,7 @@ def count(root: Part, category: Category) -> int:
 
 
 def wall_cover(leaves: list[Part], box: Box, axis: int, side: int) -> dict[str, float]:
-    """Seen from outside one wall of the box: the share of it that each label closes, just behind the wall."""
+    """Return the fraction of one wall of the box that each label closes, seen from outside."""
     across = np.arange(3) != axis
     points = np.stack(np.meshgrid(*[np.linspace(-0.85, 0.85, 9)] * 2), axis=-1).reshape(-1, 1, 2)
     corners = box.to_unit(np.array([leaf.box.corners for leaf in leaves]))
@@ -42,7 +42,7 @@ def wall_cover(leaves: list[Part], box: Box, axis: int, side: int) -> dict[str, 
 
 
 def _unfinished_case(root: Part, category: Category) -> bool:
-    """A cabinet needs a top and sides, a front that shows, and a back behind any doors."""
+    """Return whether a case lacks a top, sides, a visible front, or a back behind its doors."""
     above_base = [part for part in root.children if category.label(part.label).in_case != "base"]
     if not (leaves := [leaf for part in above_base for leaf in part.leaves()]):
         return True
@@ -57,21 +57,21 @@ def _unfinished_case(root: Part, category: Category) -> bool:
         or min(sum(left.values()), sum(right.values())) < 0.85
         or sum(front.values()) > 0.4
         or (doors > 0 and (sum(back.values()) < 0.85 or doors < 0.35))
-        or _gappy([leaf.box for leaf in leaves if roles[leaf.label] == "front"])
-        or _hanging(leaves, category)
+        or _has_missing_front([leaf.box for leaf in leaves if roles[leaf.label] == "front"])
+        or _has_unheld_board(leaves, category)
     )
 
 
-def _gappy(fronts: list[Box]) -> bool:
-    """A drawer is missing from among the others."""
+def _has_missing_front(fronts: list[Box]) -> bool:
+    """Return whether a door or a drawer is missing from among the others."""
     return (
         bool(fronts)
         and sum(box.extents[::2].prod() for box in fronts) < 0.9 * Box.enclosing(fronts).size[::2].prod()
     )
 
 
-def _hanging(leaves: list[Part], category: Category) -> bool:
-    """A shelf or a divider ends in the air."""
+def _has_unheld_board(leaves: list[Part], category: Category) -> bool:
+    """Return whether a shelf or a divider ends in the air."""
     boxes = OrientedBoxes([leaf.box for leaf in leaves])
     beyond = boxes.centre[:, None, None] + boxes.normals * (boxes.half[:, :, None, None] + 0.001)
     held = boxes.holds(beyond.reshape(-1, 6, 3)).any(axis=1).reshape(-1, 3, 2).all(axis=2)
@@ -89,18 +89,18 @@ def _loose_ends(labels: list[Label], boxes: OrientedBoxes, grounded: np.ndarray)
         "pkx,px->pk", boxes.meeting_points(rod, other) - boxes.centre[rod, None], lengthwise[rod]
     )
     held = grounded[:, None] & (lengthwise[:, 2:] * [-1, 1] < 0)
-    least = np.array([label.held_beyond or 0 for label in labels])[rod, None]
-    np.logical_or.at(held, rod, np.column_stack([-along.min(axis=1), along.max(axis=1)]) > least)
+    held_beyond = np.array([label.held_beyond or 0 for label in labels])[rod, None]
+    np.logical_or.at(held, rod, np.column_stack([-along.min(axis=1), along.max(axis=1)]) > held_beyond)
     return spanning & ~held.all(axis=1)
 
 
 def _crowding(leaves: list[Part], labels: list[Label]) -> np.ndarray:
-    """Two legs side by side, or a door across a drawer."""
+    """Return which leaves crowd one of their kind, as two legs side by side or a door across a drawer do."""
     low, high = np.array([(leaf.slot_box.low, leaf.slot_box.high) for leaf in leaves]).transpose(1, 0, 2)
     # Loose-fitting parts all count as one kind.
     kinds = np.where([label.loose_fitting for label in labels], "", [leaf.label for leaf in leaves])
     clearance = np.array([label.clearance for label in labels])
     low, high = low - np.outer(clearance, [1, 1, 0]), high + np.outer(clearance, [1, 1, 0])
     shared = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low)).clip(0).prod(axis=2)
-    most = np.where(clearance > 0, 0.02, _CROWDED) * shared.diagonal()
-    return ((shared > most[:, None]) & (kinds[:, None] == kinds)).sum(axis=1) > 1
+    limit = np.where(clearance > 0, 0.02, _CROWDED) * shared.diagonal()
+    return ((shared > limit[:, None]) & (kinds[:, None] == kinds)).sum(axis=1) > 1

@@ -1,6 +1,7 @@
-"""From a decoded heap of boxes to joined furniture: contacts, one floor, nothing buried or flickering.
+"""Snapping decoded boxes together: they meet, stand on one floor, and neither hide nor z-fight.
 
-Only `free` leaves change. Every step treats all of them at once, so symmetry survives.
+Only `free` leaves change. Every step treats all of them at once, so symmetry survives. An array of amounts is
+`(leaves, 3 axes, 2 sides)`, and says how many metres each face moves outward.
 """
 
 import itertools
@@ -15,7 +16,7 @@ from ...shape import Part
 from ...vocabulary import Category
 
 _REACH = 0.025
-"""How far an end grows to meet a neighbour, as a share of the shape's longest side."""
+"""How far an end grows to meet a neighbour, as a fraction of the shape's longest side."""
 _PREDICTED_REACH = 0.07
 """The same for parts predicted to be adjacent, and for a part that touches nothing."""
 _DEEPEST_TENON = 0.045
@@ -24,13 +25,13 @@ _REVEAL, _WIDEST_SLIT = 0.006, 0.09
 _FINE_LATTICE = np.array(list(itertools.product(np.linspace(-0.97, 0.97, 5), repeat=3)))
 
 
-def remove_buried(root: Part, within: Collection[Part], share: float = 0.85) -> None:
-    """Below these parts, drop leaves that lie inside larger ones, duplicates included, and emptied groups."""
+def remove_buried(root: Part, within: Collection[Part], fraction: float = 0.85) -> None:
+    """Below these parts, drop the leaves of which over `fraction` lies inside larger ones."""
     leaves = root.leaves()
     boxes = OrientedBoxes([leaf.box for leaf in leaves])
     rank = np.argsort(np.argsort(boxes.half.prod(axis=1).round(9), kind="stable"))
     points = boxes.centre[:, None] + (_FINE_LATTICE * boxes.half[:, None]) @ boxes.axes.swapaxes(1, 2)
-    hidden = (boxes.holds(points) & (rank[:, None] < rank)[..., None]).any(axis=1).mean(axis=1) > share
+    hidden = (boxes.holds(points) & (rank[:, None] < rank)[..., None]).any(axis=1).mean(axis=1) > fraction
     gone = {leaf for leaf, buried in zip(leaves, hidden, strict=True) if buried}
     for part in within:
         part.prune(gone.__contains__)
@@ -39,7 +40,7 @@ def remove_buried(root: Part, within: Collection[Part], share: float = 0.85) -> 
 def join(
     root: Part, category: Category, free: Collection[Part], adjacent: Collection[tuple[Part, Part]] = ()
 ) -> bool:
-    """Let the free leaves into their neighbours, and say whether all the leaves now hold together."""
+    """Grow the free leaves into their neighbours, and return whether all the leaves now hold together."""
     leaves = root.leaves()
     index = {leaf: number for number, leaf in enumerate(leaves)}
     boxes = OrientedBoxes([leaf.box for leaf in leaves])
@@ -82,7 +83,7 @@ def join(
 
 
 def _shared_by_twins(boxes: OrientedBoxes, twins: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """Give twins the same change on each face, but for the faces along which they form a row."""
+    """Return amounts that are equal for twins, except on the faces along which they form a row."""
     same = twins[:, None] == twins
     middle = same @ boxes.centre / same.sum(axis=1, keepdims=True)
     offset = np.einsum("nasx,nx->nas", boxes.normals, boxes.centre - middle)
@@ -92,7 +93,7 @@ def _shared_by_twins(boxes: OrientedBoxes, twins: np.ndarray, amounts: np.ndarra
 
 
 def _reveals(boxes: OrientedBoxes, loose: np.ndarray) -> np.ndarray:
-    """Doors, drawers and cushions that are side by side meet at an even, visible gap."""
+    """Return the amounts that leave an even gap between neighbouring doors, drawers or cushions."""
     gaps = boxes.distances() - 2 * boxes.bite[..., None, None]
     near = np.outer(loose, loose)[..., None, None] & (
         np.abs(gaps) < np.minimum(_WIDEST_SLIT, boxes.half[:, None, :, None] / 2)
@@ -109,7 +110,7 @@ def _to_floor(boxes: OrientedBoxes, whole: Box) -> np.ndarray:
 
 
 def _tenons(boxes: OrientedBoxes, reach: np.ndarray) -> np.ndarray:
-    """Each rod's end and each board's edge grows into the neighbour that it points at."""
+    """Return the amounts by which rods' ends and boards' edges enter the neighbours that they point at."""
     ordered = np.sort(boxes.half, axis=1)
     rod = is_rod(boxes.half)
     ends = np.where(rod[:, None], boxes.half == ordered[:, 2:], boxes.half > 1.3 * ordered[:, :1])
@@ -129,7 +130,7 @@ def _tenons(boxes: OrientedBoxes, reach: np.ndarray) -> np.ndarray:
 
 
 def _bridge(boxes: OrientedBoxes, apart: np.ndarray, reach: float) -> np.ndarray | None:
-    """The smallest relative growth that joins two pieces, with all that tie with it."""
+    """Return the smallest relative growth that joins two pieces, or None if none is within reach."""
     distances = boxes.distances()
     usable = apart[..., None, None] & (distances < reach)
     cost = np.where(usable, distances / boxes.half[:, None, :, None], np.inf)
@@ -154,7 +155,7 @@ def _bridge(boxes: OrientedBoxes, apart: np.ndarray, reach: float) -> np.ndarray
 
 
 def flush_faces(boxes: OrientedBoxes, movable: np.ndarray, floor: float) -> np.ndarray:
-    """Faces that share a plane with an overlapping, larger box's face, where they would z-fight."""
+    """Return `(n, 3, 2) bool`: which faces z-fight with a face of a larger, overlapping box."""
     normals, planes = boxes.normals.reshape(-1, 6, 3), boxes.planes.reshape(-1, 6)
     parallel = np.einsum("ifx,jgx->ijfg", normals, normals) > 0.99999
     level = np.abs(planes[:, None, :, None] - planes[None, :, None, :]) < _SET_BACK / 2

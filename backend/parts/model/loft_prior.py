@@ -1,4 +1,4 @@
-"""The learned shapes of leaves: diffusion over lofts, given a part's role, size and place."""
+"""The learned shapes of leaves: diffusion over lofts, given a part's label, size and place."""
 
 from dataclasses import dataclass
 
@@ -19,20 +19,20 @@ _SCALE = 2.5
 
 
 def to_vectors(codes: Tensor) -> Tensor:
-    """`(n, CODE_LENGTH)` codes as `(n, 1, CODE_LENGTH + 2)` numbers of about unit size."""
+    """Return `(n, CODE_LENGTH)` loft codes as `(n, 1, CODE_LENGTH + 2)` numbers of about unit size."""
     axis = nn.functional.one_hot(codes[:, 0].long(), 3) - 1 / 3
     return _SCALE * torch.cat([2 * axis, codes[:, 1:] - _BOX.to(codes.device)], dim=1)[:, None]
 
 
 def to_lofts(vectors: Tensor) -> list[Loft]:
-    """The inverse of `to_vectors`, tidied."""
+    """Return the tidied lofts that the output of `to_vectors` describes."""
     vectors = vectors[:, 0].cpu() / _SCALE
     codes = torch.cat([vectors[:, :3].argmax(dim=1, keepdim=True), vectors[:, 3:] + _BOX], dim=1)
     return [Loft.from_code(code).tidied() for code in codes.numpy().astype(np.float64)]
 
 
 class LoftPrior(Network):
-    """Parts on the left are mirrored to the right first."""
+    """Denoises the loft of one part. Parts on the left are mirrored to the right first."""
 
     NAME = "part_lofts"
 
@@ -52,6 +52,6 @@ class LoftPrior(Network):
         self.styles = Mixture(len(config.categories), STYLE)
 
     def condition(self, category: Tensor, label: Tensor, global_pose: Tensor, style: Tensor) -> Tensor:
-        """What the denoiser is told of `n` parts."""
+        """Return the denoiser's `(n, width)` conditioning for `n` parts."""
         numbers = self.numbers(torch.cat([fourier_features(global_pose, 1), 3 * style], dim=1))
         return 0.5 * (self.category(category) + self.label(label)) + numbers

@@ -1,4 +1,4 @@
-"""Folded trees as one flat table of tensors, and predicted rows back to patterns."""
+"""Trees of symmetry groups as one flat table of tensors, and predicted rows back to trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -16,28 +16,30 @@ from ..structure.symmetry import MIN_ROTATION, SymmetryGroup, expand, group_symm
 DEPTHS = 3
 """Nodes at depths 0 to 2 may have children, and each of those depths has a latent code."""
 SLOTS = 8
-"""The most patterns under one parent."""
+"""The most symmetry groups under one parent."""
 GLOBAL_POSE, LOCAL_POSE, FLAGS = 9, 12, 12
 CENTRE, HALF_EXTENT, LOG_SIZE, ROTVEC = (slice(start, start + 3) for start in range(0, LOCAL_POSE, 3))
+GLOBAL_LOG_SIZE = slice(3, 6)
+"""The columns of a global pose that hold its log size."""
 _THINNEST = 0.012
 
 
 @dataclass
 class NodeTable(RowBatch):
-    """One row per pattern of any number of trees. A parent's row comes before its children's."""
+    """One row per symmetry group of any number of trees. A parent's row comes before its children's."""
 
     tree: Tensor
     depth: Tensor
     parent: Tensor
-    """A row; a root is its own parent."""
+    """The row of its parent. A root is its own parent."""
     slot: Tensor
     """The index among its siblings."""
     label: Tensor
     leaf: Tensor
     global_pose: Tensor
-    """In the whole shape: centre from -1 to 1, log size in metres, and rotation vector."""
+    """Its pose in the whole shape: centre from -1 to 1, log size in metres, and rotation vector."""
     local_pose: Tensor
-    """In the parent: CENTRE and REACH with its walls at 1, LOG_SIZE as a share of it, and TURN."""
+    """Its pose in the parent: CENTRE and HALF_EXTENT with the walls at 1, relative LOG_SIZE, ROTVEC."""
     counts: Tensor
     flags: Tensor
     """For each axis: centred; at the low wall; at the high wall; copies abut."""
@@ -48,7 +50,7 @@ class NodeTable(RowBatch):
 
     @classmethod
     def join(cls, tables: Sequence["NodeTable"]) -> "NodeTable":
-        """Of tables that hold one tree each."""
+        """Concatenate tables that hold one tree each."""
         joined = cls(*(torch.cat([getattr(each, column.name) for each in tables]) for column in fields(cls)))
         roots = joined.depth == 0
         joined.tree = roots.cumsum(0) - 1
@@ -56,31 +58,31 @@ class NodeTable(RowBatch):
         return joined
 
     def tensors(self) -> dict[str, Tensor]:
-        """The columns by name."""
+        """Return the columns by name."""
         return {column.name: getattr(self, column.name) for column in fields(self)}
 
     def to(self, device: torch.device) -> "NodeTable":
-        """The table on another device."""
+        """Return the table on another device."""
         return NodeTable(**{name: column.to(device) for name, column in self.tensors().items()})
 
     def select(self, rows: Tensor) -> "NodeTable":
-        """Some rows. Their `tree` and `parent` still count in this table."""
+        """Return some rows, whose `tree` and `parent` still refer to this table."""
         return NodeTable(**{name: column[rows] for name, column in self.tensors().items()})
 
 
 def global_pose(box: Box, whole: Box) -> np.ndarray:
-    """A box as `NodeTable.global_pose` describes it."""
+    """Return a box as the `GLOBAL_POSE` numbers that `NodeTable.global_pose` describes."""
     box = box.upright()
     return np.concatenate([whole.to_unit(box.centre), np.log(box.size), rotation_vector(box.axes)])
 
 
 def label_index(labels: Sequence[str], label: str) -> int:
-    """A label that the model lacks counts as its first, so trees from other weights can be read."""
+    """Return a label's index, or 0 if the model lacks it, so that trees from other weights can be read."""
     return labels.index(label) if label in labels else 0
 
 
 def to_tensors(roots: Sequence[Part], labels: Sequence[str]) -> NodeTable:
-    """Fold the trees."""
+    """Return the table of these trees, with their siblings in symmetry groups."""
     rows: list[tuple[object, ...]] = []
 
     def add(
@@ -139,7 +141,7 @@ def to_symmetry_group(
     parent_size: np.ndarray,
     ring: int = 1,
 ) -> SymmetryGroup:
-    """The inverse of one row of `to_tensors`, with what the flags predict made exact."""
+    """Return the group that one row describes, with what its flags predict made exact."""
     centred, at_low, at_high, abut = flags.reshape(4, 3)
     half, single = parent_size / 2, counts == 1
     rotvec = local_pose[ROTVEC] * (np.abs(local_pose[ROTVEC]) > MIN_ROTATION)
@@ -166,12 +168,14 @@ def to_symmetry_group(
 
 
 def from_tensors(nodes: NodeTable, labels: Sequence[str]) -> list[Part]:
-    """The inverse of `to_tensors`."""
+    """Return the trees that a table describes."""
     columns = {name: column.numpy() for name, column in nodes.tensors().items()}
     roots, copies = [], []
     for row, (parent, label) in enumerate(zip(columns["parent"], columns["label"], strict=True)):
         if parent == row:
-            roots.append(empty_root(labels[label], np.exp(columns["global_pose"][row, 3:6], dtype=float)))
+            roots.append(
+                empty_root(labels[label], np.exp(columns["global_pose"][row, GLOBAL_LOG_SIZE], dtype=float))
+            )
             copies.append(roots[-1:])
             continue
         above, blank = copies[parent], Part(labels[label], roots[-1].box)
@@ -182,5 +186,5 @@ def from_tensors(nodes: NodeTable, labels: Sequence[str]) -> list[Part]:
 
 
 def empty_root(category: str, size: np.ndarray) -> Part:
-    """A tree of one node, on the floor under the origin."""
+    """Return a tree of one node, on the floor under the origin."""
     return Part(category, Box(size * [0, 0, 0.5], size))

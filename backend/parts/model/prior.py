@@ -29,7 +29,7 @@ class CodePrior(Network):
         width: int = 192
         depth: int = 6
         attributes: list[str] | None = None
-        """Those that it is conditioned on. With None, it takes no prompts."""
+        """The attributes that it is conditioned on. With None, it takes no prompts."""
         weighting: dict[str, Any] = field(default_factory=dict)
         """The fields of the `edm.Weighting` that it was trained under."""
 
@@ -52,10 +52,10 @@ class CodePrior(Network):
         blur: Tensor,
         attribute_vector: Tensor | None = None,
     ) -> Tensor:
-        """What the denoiser of `(n, 1, code)` codes is told, for these `(n,)` trees and depths.
+        """Return the denoiser's `(n, width)` conditioning for these `(n,)` trees and depths.
 
-        Each tree's `global_pose`s have had noise of the size `blur` added. The more blur, the less a
-        box's exact proportions decide what is put in it.
+        Each tree's `global_pose`s have had noise of the size `blur` added. The more blur, the less a box's
+        exact proportions decide what is put in it.
         """
         context = self.context(nodes, category, attribute_vector)[tree, depth]
         return 0.5 * context + self.depth(depth) + self.blur(5 * blur[tree, None])

@@ -23,7 +23,7 @@ from ...nn.layers import (
 )
 from ..structure.edges import KINDS
 from ..structure.symmetry import MAX_COPIES
-from .node_table import DEPTHS, FLAGS, GLOBAL_POSE, LOCAL_POSE, SLOTS, NodeTable
+from .node_table import DEPTHS, FLAGS, GLOBAL_LOG_SIZE, GLOBAL_POSE, LOCAL_POSE, SLOTS, NodeTable
 
 _HISTORY_DROPOUT = 0.5
 _EDGE_WIDTH = 32
@@ -75,7 +75,7 @@ class MessagePassing(nn.Module):
         self.receive = zero_init(HiddenLinear(KINDS * width // 2, width, bias=False))
 
     def forward(self, siblings: Tensor, edges: Tensor) -> Tensor:
-        """`(p, SLOTS, width)` features, along `(p, SLOTS, SLOTS, KINDS)` edge weights."""
+        """Update `(p, SLOTS, width)` features along `(p, SLOTS, SLOTS, KINDS)` edge weights."""
         sent = self.send(normalize(siblings)).unflatten(-1, (KINDS, -1)).transpose(1, 2)
         received = edges.permute(0, 3, 1, 2).to(sent.dtype) @ sent
         return siblings + self.receive(functional.silu(received).transpose(1, 2).flatten(2))
@@ -97,22 +97,24 @@ class Context(nn.Module):
         self.mix = Residual(width)
 
     def node(self, label: Tensor, depth: Tensor, global_pose: Tensor) -> Tensor:
-        """The features of single nodes."""
+        """Return the `(n, width)` features of single nodes."""
         return self.mix(
             self.label(label) + self.depth(depth) + self.position_embedding(fourier_features(global_pose, 2))
         )
 
     def forward(self, nodes: NodeTable, category: Tensor, prompt: Tensor | None = None) -> Tensor:
-        """`(trees, DEPTHS, width)` summaries of the request and of the nodes down to each depth."""
+        """Return `(trees, DEPTHS, width)` summaries of the request and of the nodes down to each depth."""
         trees = len(category)
         own = self.node(nodes.label, nodes.depth, nodes.global_pose)
         levels = _mean_by(own, nodes.tree * (DEPTHS + 1) + nodes.depth, trees * (DEPTHS + 1))
-        asked = self.conditions(category, nodes.global_pose[nodes.depth == 0, 3:6].exp(), prompt)
-        return levels.unflatten(0, (trees, -1))[:, :DEPTHS].cumsum(dim=1) + asked[:, None]
+        request = self.conditions(
+            category, nodes.global_pose[nodes.depth == 0, GLOBAL_LOG_SIZE].exp(), prompt
+        )
+        return levels.unflatten(0, (trees, -1))[:, :DEPTHS].cumsum(dim=1) + request[:, None]
 
 
 class GraphEncoder(nn.Module):
-    """From trees to the posterior of their codes."""
+    """Encodes trees as the posterior of their latent codes."""
 
     def __init__(self, labels: int, width: int, code: int) -> None:
         super().__init__()
@@ -128,7 +130,7 @@ class GraphEncoder(nn.Module):
         self.code = code
 
     def forward(self, nodes: NodeTable, trees: int, noise: float) -> tuple[Tensor, Tensor]:
-        """`(trees, DEPTHS, code)` codes with this share of the posterior's noise, and their KL terms."""
+        """Return `(trees, DEPTHS, code)` codes and their KL terms. `noise` scales the posterior's noise."""
         pooled = self._pool_depths(nodes, trees)
         code, state, codes, divergences = pooled[0].new_zeros(trees, self.code), None, [], []
         for features, posterior in zip(pooled, self.posterior, strict=True):
@@ -146,7 +148,13 @@ class GraphEncoder(nn.Module):
         """Encode each graph of siblings into its parent, deepest first, and average each depth."""
         counts = functional.one_hot(nodes.counts - 1, MAX_COPIES).flatten(1)
         geometry = torch.cat(
-            [fourier_features(nodes.local_pose, 2), nodes.global_pose[:, 3:6], counts, nodes.flags], dim=-1
+            [
+                fourier_features(nodes.local_pose, 2),
+                nodes.global_pose[:, GLOBAL_LOG_SIZE],
+                counts,
+                nodes.flags,
+            ],
+            dim=-1,
         )
         features = 0.5 * self.label(nodes.label) + self.geometry(geometry)
         pooled: list[Tensor] = []
@@ -170,7 +178,7 @@ class GraphEncoder(nn.Module):
 
 
 class GraphDecoder(nn.Module):
-    """From a node's feature and its depth's code to its graph of children."""
+    """Decodes a node's feature and its depth's code into its graph of children."""
 
     def __init__(self, labels: int, width: int, code: int, layers: int) -> None:
         super().__init__()
@@ -188,7 +196,7 @@ class GraphDecoder(nn.Module):
         self.heads = zero_init(nn.Linear(width, sum(self.widths)))
 
     def unroll(self, codes: Tensor, forget: float = 0) -> Tensor:
-        """Pass `(trees, DEPTHS, code)` through the LSTM, which forgets the depths above by this chance."""
+        """Pass `(trees, DEPTHS, code)` through the LSTM, dropping its state with probability `forget`."""
         hidden = cell = codes.new_zeros(len(codes), self.lstm.hidden_size)
         unrolled = []
         for code, project in zip(codes.unbind(1), self.code, strict=True):
@@ -198,7 +206,7 @@ class GraphDecoder(nn.Module):
         return torch.stack(unrolled, dim=1)
 
     def children_of(self, parents: Tensor) -> Children:
-        """Eq. 6, for `(p, width)` outputs of `self.parent`."""
+        """Predict the children (Eq. 6) from `(p, width)` outputs of `self.parent`."""
         slots = self.slots(normalize(parents)).unflatten(-1, (SLOTS, -1)) + parents[:, None]
         for attention, mix in zip(self.attention, self.mix, strict=True):
             slots = mix(slots + attention(normalize(slots)))
@@ -236,13 +244,13 @@ class TreeVAE(Network):
         self.decoder = GraphDecoder(labels, config.width, config.code, config.layers)
         self.coded_depths = 1 if config.single_latent else DEPTHS
 
-    def parents(self, above: Tensor, codes: Tensor, asked: Parents) -> Tensor:
-        """The features from which the leaf flag and the children are predicted. `above` is the context."""
-        own = self.context.node(asked.label, asked.depth, asked.global_pose)
+    def parents(self, above: Tensor, codes: Tensor, nodes: Parents) -> Tensor:
+        """Return the features that predict the leaf flag and the children. `above` is from `Context`."""
+        own = self.context.node(nodes.label, nodes.depth, nodes.global_pose)
         if self.config.single_latent:
             unrolled = self.decoder.unroll(codes[:, :1].expand_as(codes))
         else:
             # Without this, an upper code learns to describe the depths below it, and fights their new codes.
             unrolled = self.decoder.unroll(codes, _HISTORY_DROPOUT if self.training else 0)
-        at = (asked.tree, asked.depth)
+        at = (nodes.tree, nodes.depth)
         return self.decoder.parent(torch.cat([0.5 * own, 0.3 * above[at], unrolled[at]], dim=-1))

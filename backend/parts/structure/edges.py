@@ -1,4 +1,4 @@
-"""Relations between sibling patterns: finding them in a tree, and making predicted ones exact."""
+"""Edges between sibling symmetry groups: finding them in a tree, and making predicted ones exact."""
 
 import itertools
 
@@ -11,7 +11,7 @@ KINDS = 3
 
 
 def find(groups: list[SymmetryGroup], parent_size: np.ndarray) -> np.ndarray:
-    """`(n, n, KINDS) bool` for the patterns in a parent of size `parent_size`."""
+    """Return the `(n, n, KINDS) bool` edges among the groups in a parent of this size."""
     near = slack(parent_size)
     bounds = [np.array([(box.low, box.high) for box in group.boxes()]) for group in groups]
     edges = np.zeros((len(groups), len(groups), KINDS), bool)
@@ -29,7 +29,7 @@ def find(groups: list[SymmetryGroup], parent_size: np.ndarray) -> np.ndarray:
 
 
 def enforce(groups: list[SymmetryGroup], edges: np.ndarray) -> None:
-    """Make patterns that are predicted to be copies of each other exactly so."""
+    """Make groups that are predicted to be copies of each other exactly so."""
     for (i, a), (j, b) in itertools.combinations(enumerate(groups), 2):
         if a.part.label != b.part.label or np.abs(np.log(_turned_size(a) / _turned_size(b))).max() > 0.3:
             continue
@@ -41,7 +41,7 @@ def enforce(groups: list[SymmetryGroup], edges: np.ndarray) -> None:
 
 
 def _turned_size(group: SymmetryGroup) -> np.ndarray:
-    """The size, whichever way the part is turned about the vertical."""
+    """Return a size that is the same whichever way the part is turned about the vertical."""
     return np.append(np.sort(group.size[:2]), group.size[2])
 
 

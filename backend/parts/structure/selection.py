@@ -13,10 +13,10 @@ def choose(
     below_depth: int | None = None,
     leaves_only: bool = False,
 ) -> list[Part]:
-    """The largest sub-trees within the chosen parts and their twins that hold no locked part.
+    """Return the largest sub-trees within the chosen parts and their twins that hold no locked part.
 
-    `below_depth` chooses every part at that depth. With `leaves_only`, their leaves are returned.
-    Choosing or locking a fitting chooses or locks the leaf that it belongs to.
+    `below_depth` chooses every part at that depth. With `leaves_only`, their leaves are returned. Choosing or
+    locking a fitting chooses or locks the leaf that it belongs to.
     """
     by_path = root.paths()
     if unknown := [path for path in (*paths, *locked) if path not in by_path]:

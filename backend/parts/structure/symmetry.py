@@ -1,6 +1,6 @@
-"""Siblings folded by their symmetry: four legs, or seven slats, are one pattern.
+"""Grouping siblings by their symmetry: four legs, or seven slats, are one symmetry group.
 
-The networks read and write patterns, so a twin can be neither missing nor crooked.
+The networks read and write whole groups, so a twin can be neither missing nor crooked.
 """
 
 import itertools
@@ -14,7 +14,7 @@ from ...shape import Part
 
 MAX_COPIES = 10
 MIN_ROTATION = np.radians(2.5)
-_SAME_TURN = np.radians(7)
+_SAME_ROTATION = np.radians(7)
 
 
 @dataclass(eq=False)
@@ -41,11 +41,11 @@ class SymmetryGroup:
 
     @property
     def half_extent(self) -> np.ndarray:
-        """Half the size of the whole grid, before any turn."""
+        """Half the size of the whole grid, before any rotation."""
         return (self.span + self.size) / 2
 
     def boxes(self) -> list[Box]:
-        """Every copy, in the parent's coordinates; `part`'s is the last."""
+        """Return the box of every copy in the parent's coordinates, with that of `part` last."""
         axes = rotation_matrix(self.rotvec)
         if self.ring > 1:
             turns = (_yaw(2 * np.pi * step / self.ring) for step in range(1 - self.ring, 1))
@@ -60,7 +60,7 @@ class SymmetryGroup:
 
 
 def expand(group: SymmetryGroup, parents: list[Part], twins: int) -> list[Part]:
-    """Add the pattern's copies to each of some twin parents. It is laid out for the last of them."""
+    """Add the group's copies to each of some twin parents, and return them. It fits the last parent."""
     model = parents[-1].slot_box
     boxes = [box.placed_in(model.upright()).relative_to(model) for box in group.boxes()]
     copies = []
@@ -76,7 +76,7 @@ def expand(group: SymmetryGroup, parents: list[Part], twins: int) -> list[Part]:
 
 
 def twin_sets(parts: Iterable[Part]) -> list[list[Part]]:
-    """The parts grouped with their twins. The last of each is unmirrored, and furthest along every axis."""
+    """Return the parts in sets of twins. The last of each is unmirrored, and furthest along every axis."""
     sets: dict[object, list[Part]] = {}
     for part in parts:
         sets.setdefault(part if part.twins is None else part.twins, []).append(part)
@@ -87,17 +87,17 @@ def twin_sets(parts: Iterable[Part]) -> list[list[Part]]:
 
 
 def slack(size: np.ndarray) -> np.ndarray:
-    """How far two positions may differ, in a parent of this size, and count as the same."""
+    """Return how far two positions may differ, in a parent of this size, and count as the same."""
     return 0.006 + 0.018 * size
 
 
 def same_size(a: np.ndarray, b: np.ndarray) -> bool:
-    """Whether two sizes differ by no more than the data's noise."""
+    """Return whether two sizes differ by no more than the data's noise."""
     return bool((np.abs(a - b) < np.minimum(0.016 + 0.03 * a, 0.45 * np.maximum(a, b))).all())
 
 
 def group_symmetric(parent: Part) -> list[SymmetryGroup]:
-    """The parent's children as patterns, with near symmetries made exact."""
+    """Return the parent's members as symmetry groups, with near symmetries made exact."""
     frame = parent.slot_box.upright()
     groups = []
     for child in parent.members:
@@ -139,7 +139,7 @@ def _yaw(angle: float) -> np.ndarray:
 
 
 def _rows(groups: list[SymmetryGroup], axis: int, near: np.ndarray) -> list[list[SymmetryGroup]]:
-    """Groups of like patterns that differ only in their place along the axis, in that order."""
+    """Return rows of like groups that differ only in their place along the axis, in that order."""
     rows: list[list[SymmetryGroup]] = []
     across = np.arange(3) != axis
     for group in sorted(groups, key=lambda group: group.centre[axis]):
@@ -170,11 +170,11 @@ def _fold_row(row: list[SymmetryGroup], axis: int, near: float) -> list[Symmetry
         return row
     centred = axis < 2 and abs(places[0] + places[-1]) / 2 <= near
     even = len(row) <= MAX_COPIES and (np.abs(np.diff(places) - pitch) < 0.3 * pitch).all()
-    parallel = all(np.abs(group.rotvec - last.rotvec).max() < _SAME_TURN for group in row)
+    parallel = all(np.abs(group.rotvec - last.rotvec).max() < _SAME_ROTATION for group in row)
     if even and parallel and (len(row) > 2 or not centred):
         return [_merge(row, axis, np.mean([group.rotvec for group in row], axis=0))]
-    mirrored_turn = np.where(np.arange(3) == axis, first.rotvec, -first.rotvec)
-    if centred and np.abs(mirrored_turn - last.rotvec).max() < _SAME_TURN:
+    mirrored_rotvec = np.where(np.arange(3) == axis, first.rotvec, -first.rotvec)
+    if centred and np.abs(mirrored_rotvec - last.rotvec).max() < _SAME_ROTATION:
         return [_merge([first, last], axis, last.rotvec), *_fold_row(row[1:-1], axis, near)]
     odd = 0 if abs(places[0]) > abs(places[-1]) else len(row) - 1
     return [row[odd], *_fold_row(row[:odd] + row[odd + 1 :], axis, near)]
