@@ -111,15 +111,14 @@ def keep_only(kept: list[Object]) -> list[Object]:
     ]
     parts = [part for root in others for part in ownership.tree(root, children).values() if part.native]
     worked_on = {*ownership.takeovers(parts), *filter(styling.has_own_materials, parts)}
-    spared = {storage.root_of(part.obj) for part in worked_on} | {
-        root for root in others if _is_put_aside(root, kept)
-    }
+    spared = {storage.root_of(part.obj) for part in worked_on} | _put_aside(others, kept)
     building.remove([root for root in others if root not in spared])
     return [root for root in others if root in spared]
 
 
-def _is_put_aside(root: Object, kept: list[Object]) -> bool:
-    """Say whether a shape is in another scene, or in an asset or instance apart from the kept ones."""
-    return tuple(root.users_scene) != (bpy.context.scene,) or any(
-        ownership.is_in_use(each) and set(each.all_objects).isdisjoint(kept) for each in root.users_collection
-    )
+def _put_aside(roots: list[Object], kept: list[Object]) -> set[Object]:
+    """Return the shapes that are in another scene, or in an asset or instance apart from the kept ones."""
+    holders = [each for each in ownership.collections_in_use() if set(each.all_objects).isdisjoint(kept)]
+    holders += [scene for scene in bpy.data.scenes if scene != bpy.context.scene]
+    elsewhere = {obj for holder in holders for obj in holder.objects}
+    return set(roots) - (set(bpy.context.scene.objects) - elsewhere)

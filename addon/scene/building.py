@@ -209,15 +209,17 @@ def tidied(objects: list[Object]) -> Iterator[None]:
     """Afterwards, remove the meshes and our collections that these had, if nothing else uses them."""
     old_meshes = {obj.data for obj in objects if obj.type == "MESH"}
     old_materials = {slot.material for obj in objects for slot in obj.material_slots} - {None}
-    old_collections = dict.fromkeys(collection for obj in objects for collection in obj.users_collection)
+    leaving = set(objects)  # `Object.users_collection` would scan every collection for every object.
+    groups = [each for each in bpy.data.collections if GROUP in each and not leaving.isdisjoint(each.objects)]
     yield
     bpy.data.batch_remove([mesh for mesh in old_meshes if not mesh.users])
     for material in old_materials:
         if not material.users and not material.library and not materials.role_of(material):
             material.use_fake_user = True  # Or the user's material would not be saved.
-    for each in reversed(old_collections):
-        if not each.objects and not each.children and GROUP in each and not ownership.is_in_use(each):
-            bpy.data.collections.remove(each)
+    unused = set(groups) - ownership.collections_in_use()
+    bpy.data.batch_remove(
+        [each for each in unused if not each.all_objects and unused.issuperset(each.children_recursive)]
+    )
 
 
 def select(objects: list[Object]) -> None:

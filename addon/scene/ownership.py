@@ -197,10 +197,11 @@ def require_local(*blocks: ID) -> None:
 def takeovers(parts: Collection[ScenePart]) -> dict[ScenePart, str]:
     """For each part that holds the user's work, return words that say how, such as "is animated"."""
     users = bpy.data.user_map(subset=[part.obj for part in parts])
-    return {part: reason for part in parts if (reason := _takeover(part, users[part.obj]))}
+    used = collections_in_use()
+    return {part: reason for part in parts if (reason := _takeover(part, users[part.obj], used))}
 
 
-def _takeover(part: ScenePart, users: set[ID]) -> str | None:
+def _takeover(part: ScenePart, users: set[ID], used: set[bpy.types.Collection]) -> str | None:
     obj, root = part.obj, [*part.lineage()][-1].obj
     if obj.get(storage.LOCKED):
         return LOCKED
@@ -208,7 +209,7 @@ def _takeover(part: ScenePart, users: set[ID]) -> str | None:
         return edit
     if is_animated(obj):
         return "is animated or constrained"
-    if obj.asset_data or obj.use_fake_user or _has_own_properties(obj) or _heads_used_collection(obj, root):
+    if obj.asset_data or obj.use_fake_user or _has_own_properties(obj) or _heads_one_of(used, obj, root):
         return "is marked"
     if any(_refers_to(user, obj, root) for user in users):
         return "is used by something else"
@@ -258,15 +259,19 @@ def _has_own_properties(obj: Object) -> bool:
     return any(not name.startswith(storage.PREFIX) and name not in obj.bl_rna.properties for name in names)
 
 
-def is_in_use(collection: bpy.types.Collection) -> bool:
-    """Say whether the user has made an asset or an instance of the collection."""
-    return bool(collection.asset_data or collection.use_fake_user or collection.users_dupli_group)
+def collections_in_use() -> set[bpy.types.Collection]:
+    """Return the collections that the user has marked, or has made an asset or an instance of."""
+    instanced = {obj.instance_collection for obj in bpy.data.objects}
+    return {
+        each for each in bpy.data.collections if each.asset_data or each.use_fake_user or each in instanced
+    }
 
 
-def _heads_used_collection(obj: Object, root: Object) -> bool:
+def _heads_one_of(collections: set[bpy.types.Collection], obj: Object, root: Object) -> bool:
+    """Say whether the object is the empty of a group whose own collection is among these."""
     return obj.type == "EMPTY" and any(
-        GROUP in each and is_in_use(each) and (obj == root or each not in root.users_collection)
-        for each in obj.users_collection
+        GROUP in each and obj in each.objects[:] and (obj == root or root not in each.objects[:])
+        for each in collections
     )
 
 
