@@ -79,6 +79,8 @@ def _follow(part: Part, records: dict[Part, ScenePartRecord], is_root: bool = Fa
 def _move(part: Part, matrix: np.ndarray) -> None:
     if not np.array_equal(matrix, np.eye(4)):
         part.box, part.predicted_box = part.box.transformed(matrix), part.slot_box.transformed(matrix)
+        if part.joint and part.joint.type != "swivel":  # A swivel's axis is its column's, which has stayed.
+            part.joint = part.joint.transformed(matrix)
 
 
 def _same(first: Box, second: Box) -> bool:

@@ -12,6 +12,7 @@ from scene import apply_transforms, below, cube, duplicate, module, parent, poin
 from scipy.spatial.transform import Rotation
 
 from backend.files.shape_json import to_json
+from backend.requests import Generate
 from backend.shape import Joint, Part, Shape
 
 JOINTS = {
@@ -244,3 +245,56 @@ def test_blenders_exporters_write_an_open_shape(api, bpy, cabinet, kind, tmp_pat
     read(filepath=file)
     back = points(obj for obj in bpy.data.objects if obj.type == "MESH")
     assert [*back.min(0), *back.max(0)] == pytest.approx([*seen.min(0), *seen.max(0)], abs=1e-3)
+
+
+def movers(api, root):
+    """The paths of the parts that the slider moves, and of those that have a joint."""
+    parts, amount, poses = api.parts_of(root), root["shapewright_open"], []
+    for each in (0, 0.4, amount):
+        api.set_open(root, each)
+        poses.append({path: np.array(obj.matrix_local) for path, obj in parts.items()})
+    moving = {path for path in parts if not np.allclose(poses[0][path], poses[1][path], atol=1e-3)}
+    return moving, {path for path, obj in parts.items() if "joint" in json.loads(obj["shapewright_part"])}
+
+
+def first_with(engine, category, kind):
+    shapes = (engine.generate(Generate(category, seed=seed)) for seed in range(60))
+    return next(
+        each for each in shapes if any(part.joint and part.joint.type == kind for part in each.root.walk())
+    )
+
+
+@pytest.mark.parametrize("chosen", ["front", "handle", "whole"])
+def test_an_open_cabinet_is_resampled_as_a_closed_one_and_its_new_doors_open(api, bpy, engine, chosen):
+    seed, results = first_with(engine, "storage", "hinge").seed, []
+    for amount in (0, 1):
+        (root,) = api.generate("storage", seed=seed)
+        api.set_open(root, amount)
+        root.keyframe_insert('["shapewright_open"]', frame=1)
+        parts = api.parts_of(root)
+        handle = next(obj for path, obj in parts.items() if "door" in path and "handle" in path)
+        target = {"front": parts["storage/front"], "handle": handle, "whole": root}[chosen]
+        api.resample([target], seed=1, variants=2)
+        if "shapewright_variant" in root:
+            api.show_variant(root, 1)
+        assert root["shapewright_open"] == amount and root.animation_data.action.frame_range[0] == 1
+        assert not root["shapewright_stale"] and not root["shapewright_unchanged"]
+        root.animation_data_clear()
+        moving, jointed = movers(api, root)
+        assert moving == jointed and moving
+        api.set_open(root, 0)
+        results.append(points(api.parts_of(root).values()))
+    assert results[1] == pytest.approx(results[0], abs=1e-4)
+
+
+def test_a_seat_swivels_only_while_it_has_its_column(api, engine):
+    (root,) = api.generate("chair", seed=first_with(engine, "chair", "swivel").seed)
+    api.set_open(root, 0.2)
+    api.resample([api.parts_of(root)["chair/base"]], variants=8)
+    swivels = set()
+    for index in range(root["shapewright_variant"][1]):
+        api.show_variant(root, index)
+        moving, jointed = movers(api, root)
+        assert moving == jointed and ("chair/seat" in moving) == ("chair/back" in moving)
+        swivels.add("chair/seat" in moving)
+    assert False in swivels

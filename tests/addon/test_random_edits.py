@@ -18,8 +18,11 @@ class Artist:
         self.api, self.bpy, self.random = api, bpy, random.Random(seed)
         bpy.context.scene.unit_settings.scale_length = self.random.choice([1, 1, 0.01])
         self.metre = 1 / bpy.context.scene.unit_settings.scale_length
-        self.roots = api.generate(self.random.choice(["chair", "table", "sofa", "bed"]), count=2, seed=seed)
-        if self.random.random() < 0.25:
+        category = self.random.choice(["chair", "table", "sofa", "bed", "storage", "storage"])
+        self.roots = api.generate(category, count=2, seed=seed)
+        for root in self.roots:
+            self.slide(root)
+        if self.random.random() < 0.25 and not self.sliders():
             as_released(bpy)
         self.mine, self.modified, self.materials = set(), set(), set()
 
@@ -113,19 +116,31 @@ class Artist:
         self.bpy.data.scenes.new("Other").collection.objects.link(obj := self.pick())
         self.mine.add(obj)
 
+    def slide(self, root=None):
+        root = root or self.random.choice(self.roots)
+        if "shapewright_open" in root and not root.animation_data:
+            self.api.set_open(root, self.random.choice([0, 0.3, 1]))
+            if self.random.random() < 0.3:
+                root.keyframe_insert('["shapewright_open"]', frame=1)
+                self.mine.add(root)
+
+    def sliders(self):
+        return {obj: obj["shapewright_open"] for obj in self.bpy.data.objects if "shapewright_open" in obj}
+
     def edit(self):
         edits = [self.transform, self.apply, self.set_origin, self.duplicate, self.hang, self.reparent]
         edits += [self.hide, self.exclude, self.keyframe, self.aim, self.modify, self.copy_material]
-        self.random.choice([*edits, self.mark, self.link])()
+        self.random.choice([*edits, self.mark, self.link, self.slide])()
 
     def state(self, chosen):
-        """Where the user's objects are on two frames, and what they are made of."""
+        """Where the user's objects are on two frames, closed and as seen, and what they are made of."""
         found = {obj: [] for obj in self.mine}
         for frame in (10, 1):
             self.bpy.context.scene.frame_set(frame)
             with module("scene.meshes").revealed(self.mine):
                 for obj in self.mine:
-                    found[obj].append(module("scene.storage").world(obj) / self.metre)
+                    closed = (storage := module("scene.storage")).world(obj)
+                    found[obj].append([closed, np.linalg.solve(storage.closing(obj), closed)])
         looks = {
             obj: (obj.name, obj.data, [slot.material for slot in obj.material_slots], obj.modifiers.keys())
             for obj in self.mine - chosen
@@ -176,6 +191,7 @@ def test_no_action_harms_the_users_work(api, bpy, seed, tmp_path):
     action, chosen = action_of(artist, tmp_path)
     places, looks = artist.state(chosen)
     materials = {each for each in artist.materials if each.users}
+    sliders = artist.sliders()
     try:
         action()
     except api.ShapewrightError as error:
@@ -187,6 +203,9 @@ def test_no_action_harms_the_users_work(api, bpy, seed, tmp_path):
     assert new_looks == looks
     for obj in artist.mine:
         if obj not in chosen or obj.animation_data:
-            assert np.array(new_places[obj]) == pytest.approx(np.array(places[obj]), abs=1e-4), obj.name
+            # What hung on a door that has gone stays where it was, either closed or as it was seen.
+            errors = np.abs(np.subtract(new_places[obj], places[obj])).max(axis=(0, 2, 3))
+            assert errors.min() < 1e-4 * artist.metre, obj.name
+    assert all(obj["shapewright_open"] == amount for obj, amount in sliders.items() if obj in present)
     assert artist.modified <= {name for obj in present for name in obj.modifiers.keys()}  # noqa: SIM118
     assert all(each.users for each in materials)
