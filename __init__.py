@@ -6,14 +6,14 @@ Importing it loads neither bpy nor torch.
 
 
 def register() -> None:
-    """Called by Blender when the extension is enabled."""
+    """Register the add-on. Blender calls this when the extension is enabled."""
     from . import addon
 
     addon.register()
 
 
 def unregister() -> None:
-    """Called by Blender when the extension is disabled."""
+    """Unregister the add-on. Blender calls this when the extension is disabled."""
     from . import addon
 
     addon.unregister()

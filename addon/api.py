@@ -65,7 +65,7 @@ def resample(
     replace_edited: bool = False,
     **options: Any,
 ) -> list[Object]:
-    """The parts' new objects.
+    """Resample these parts, and return their new objects.
 
     `options` are `strength`, `prompt`, `shape_only`, `below_depth` and `raw`.
     """
@@ -73,7 +73,7 @@ def resample(
 
 
 def blend(first: Object, second: Object, share: float = DEFAULTS["share"], *, seed: int = 0) -> Object:
-    """The root of a new shape, `share` of the way from the first to the second."""
+    """Make a new shape that is `share` of the way from the first to the second, and return its root."""
     return runner.run(actions.blend([first, second], share, seed))[0]
 
 
@@ -86,25 +86,28 @@ def vary(
     pack: str | Path | None = None,
     **options: Any,
 ) -> list[Object]:
-    """New surfaces like a shape, or like the user's own objects. `options` are those of `generate`."""
+    """Make new surfaces like a shape or like your own objects, with the options of `generate`."""
     return runner.run(actions.vary(objects, count, seed, strength, pack, **options))
 
 
 def check(
     objects: Iterable[Object] | Collection, material: str = DEFAULTS["material"], **options: Any
 ) -> list[Object]:
-    """The objects that now hold fresh scores. `options` are `load` and `accurate`."""
+    """Score these objects, and return those that now hold the scores. `options` are `load` and `accurate`."""
     chosen = checking.contents(objects) if isinstance(objects, Collection) else objects
     return runner.run(checking.check(chosen, material=material, **options))
 
 
 def fix(shape: Object, *, seed: int = 0, **options: Any) -> list[Object]:
-    """The new objects of the weakest part, resampled until the shape scores better. Options: see `check`."""
+    """Resample a shape's weakest part until it scores better, and return that part's new objects.
+
+    `options` are `material`, `load` and `accurate`, as for `check`.
+    """
     return runner.run(actions.fix([shape], seed, **options))
 
 
 def load(path: str | Path) -> Object:
-    """The root of the shape in a JSON file that the command line wrote."""
+    """Bring in a shape's JSON file at the 3D cursor, and return its root."""
     return runner.run(files.load(path))[0]
 
 

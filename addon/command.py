@@ -21,12 +21,12 @@ _handles: list[Any] = []
 
 
 def run(arguments: list[str]) -> int:
-    """The exit status."""
+    """Run a command, and return its exit status."""
     try:
         if arguments[:1] == ["set-up"]:
             return _set_up(arguments[1:])
-        if arguments[:1] == ["export"] and (asked := _export_options(arguments[1:])).format == "blend":
-            return _export_blends(asked.shapes, asked.out)
+        if arguments[:1] == ["export"] and (options := _export_options(arguments[1:])).format == "blend":
+            return _export_blends(options.shapes, options.out)
         return subprocess.call(
             [environment.require_python(), "-E", "-s", "-c", _START, preferences.ROOT, *arguments]
         )
@@ -53,7 +53,7 @@ def _export_options(arguments: list[str]) -> argparse.Namespace:
 
 
 def _export_blends(shapes: list[str], out: Path) -> int:
-    """Only Blender can write this format."""
+    """Write each shape file as a .blend. This runs here because only Blender can write that format."""
     for shape in map(Path, shapes):
         root = api.load(shape.absolute())
         api.export(root, path := out / f"{shape.stem}.blend")

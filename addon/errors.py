@@ -2,4 +2,4 @@
 
 
 class ShapewrightError(RuntimeError):
-    """An action that could not be done. The scene is as it was."""
+    """An action could not be done, and the scene is as it was. The message is meant for the user."""

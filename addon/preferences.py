@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def current() -> bpy.types.AddonPreferences:
-    """The user's preferences."""
+    """Return the extension's preferences."""
     return bpy.context.preferences.addons[PACKAGE].preferences
 
 

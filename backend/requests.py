@@ -1,4 +1,4 @@
-"""What can be asked of the engine. Each request checks its own limits."""
+"""The engine's requests, and their limits and defaults. Each request refuses values outside its limits."""
 
 import tomllib
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 
 
 def require_export(kind: str, longest: float | None) -> None:
-    """Refuse an export's options."""
+    """Refuse an unknown export format, or a longest side that is outside its limits."""
     if kind == "blend":
         raise ShapewrightError("Only Blender writes .blend. Run this as: blender -c shapewright export ...")
     require_among("format", kind, FORMATS)
@@ -44,7 +44,7 @@ def _require_prompt(prompt: str, strength: float) -> None:
 
 @dataclass(frozen=True)
 class Generate:
-    """One new shape."""
+    """A request for one new shape."""
 
     category: str
     """`auto` lets the prompt or the image choose, or the shape that is varied."""
@@ -54,16 +54,16 @@ class Generate:
     size: Sequence[float] | None = None
     """Width, depth and height in metres. The model chooses any that is 0."""
     raw: bool = False
-    """The model's first sample, neither redrawn nor repaired."""
+    """Whether to take the model's first sample, with no rejection sampling and no repair."""
     look: str = DEFAULTS["look"]
     detail: float = DEFAULTS["detail"]
-    """For parts: how finely curves are meshed."""
+    """How finely the curves of parts are meshed."""
     faces: int = DEFAULTS["faces"]
-    """The most triangles, or 0 for no limit."""
+    """The largest number of triangles, or 0 for no limit."""
     cells: int = DEFAULTS["cells"]
-    """For a surface: how finely its field is meshed, along each side."""
+    """The cells along each side of the grid on which a surface is meshed."""
     prior: str = DEFAULTS["prior"]
-    """Or `base`, which was trained as long on data alone."""
+    """`regularized` was also taught by the checker, and `base` was trained as long on the data alone."""
     prompt: str = ""
     image: str | None = None
     """A picture's path."""
@@ -99,15 +99,15 @@ class Generate:
 
 @dataclass(frozen=True)
 class Resample:
-    """New versions of some parts of a shape."""
+    """A request for new versions of some parts of a shape."""
 
     paths: Sequence[str] = ()
     seed: int = DEFAULTS["seed"]
     strength: float = DEFAULTS["resample_strength"]
-    """From a slight variation, near 0, to anything, at 1."""
+    """Near 0 the parts vary slightly, and at 1 they are sampled afresh."""
     locked: Sequence[str] = ()
     below_depth: int | None = None
-    """Also everything below this depth: 1 keeps only the top-level parts' boxes."""
+    """Everything below this depth is resampled too. At 1, only the top-level parts' boxes are kept."""
     shape_only: bool = False
     """Keep the tree and its boxes, and give the leaves new shapes."""
     raw: bool = False
@@ -122,7 +122,7 @@ class Resample:
 
 @dataclass(frozen=True)
 class Check:
-    """How to check a shape."""
+    """The material, the load and the accuracy with which to check a shape."""
 
     material: str = DEFAULTS["material"]
     load: float = DEFAULTS["load"]

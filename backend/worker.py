@@ -1,4 +1,4 @@
-"""Blender talks to this: a line of JSON in, and a line out for each result. It ends with its input."""
+"""The process that Blender talks to. It reads a line of JSON for each request, and writes one per result."""
 
 import json
 import os

@@ -17,7 +17,7 @@ Activity = Callable[[int, int], object]
 
 
 def write_inputs(folder: Path) -> None:
-    """What the features that change or check a shape start from."""
+    """Write the shapes that the features which change or check a shape start from."""
     from backend.engine import Engine
     from backend.files.writing import write
     from backend.requests import Generate
@@ -31,7 +31,7 @@ def write_inputs(folder: Path) -> None:
 
 
 def each(once: Callable[[int], object]) -> Activity:
-    """For a feature that has no count."""
+    """Return an activity for a feature that has no count, by calling it once for each seed."""
 
     def work(count: int, seed: int) -> None:
         for number in range(count):
@@ -41,7 +41,7 @@ def each(once: Callable[[int], object]) -> Activity:
 
 
 def _fixing(fix: Callable[[], object]) -> None:
-    """Finding nothing stronger is an answer too."""
+    """Run Fix, and accept its refusal to find a stronger version, which takes time too."""
     try:
         fix()
     except Exception as error:
@@ -49,12 +49,12 @@ def _fixing(fix: Callable[[], object]) -> None:
             raise
 
 
-def _spend(shapes: Iterator[object]) -> None:
+def _exhaust(shapes: Iterator[object]) -> None:
     deque(shapes, maxlen=0)
 
 
 def in_python(folder: Path, device: str) -> dict[str, Activity]:
-    """Nothing is written."""
+    """Return each feature as calls on the engine, which write no files."""
     from backend.engine import Engine
     from backend.files import exporting, shape_json
     from backend.requests import Generate, Resample
@@ -68,31 +68,31 @@ def in_python(folder: Path, device: str) -> dict[str, Activity]:
         return (Generate("chair", seed=seed + number, **options) for number in range(count))
 
     def generate(**options: Any) -> Activity:
-        return lambda count, seed: _spend(engine.generate_many(requests(count, seed, **options)))
+        return lambda count, seed: _exhaust(engine.generate_many(requests(count, seed, **options)))
 
     return {
         "parts": generate(),
         "prompt": generate(prompt=PROMPT),
-        "resample": lambda count, seed: _spend(
+        "resample": lambda count, seed: _exhaust(
             engine.resample_many(first, (Resample(["chair/back"], seed + n) for n in range(count)))
         ),
         "blend": each(lambda seed: engine.blend(first, second, 0.5, seed)),
         "export": each(lambda _: exporting.stl(first, None)),
         "surface": generate(generator="surface"),
-        "vary": lambda count, seed: _spend(engine.vary_many(surface, requests(count, seed))),
+        "vary": lambda count, seed: _exhaust(engine.vary_many(surface, requests(count, seed))),
         "check": each(lambda _: engine.check(surface.meshes())),
         "fix": each(lambda seed: _fixing(partial(engine.fix, first, seed))),
     }
 
 
 def in_blender(folder: Path, api: Any) -> dict[str, Activity]:
-    """From the operator's call to objects in the scene."""
+    """Return each feature as operator calls, which end with objects in the scene."""
     import bpy
 
     operators = bpy.ops.shapewright
 
     def select(names: str, part: str = "chair") -> None:
-        """In a scene that holds these shapes alone, so that its size does not grow with the count."""
+        """Select a part of these shapes, in a scene of them alone that does not grow with the count."""
         if {obj.name for obj in bpy.data.objects if not obj.parent} != set(names.split()):
             bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections, *bpy.data.meshes])
             for name in names.split():
@@ -135,7 +135,7 @@ def in_blender(folder: Path, api: Any) -> dict[str, Activity]:
 
 
 def arguments(feature: str, folder: Path, count: int, device: str) -> list[object] | None:
-    """For the command line, which also writes each shape. None if one command cannot do that many."""
+    """Return a feature's command-line arguments, or None if one command cannot do it that many times."""
     first, second, surface = (folder / f"{name}.json" for name in ("first", "second", "surface"))
     out = ["--out", folder / f"{feature}_{count}"]
     one = ["--seed", FIRST_SEED, "--device", device, *out]
@@ -155,7 +155,7 @@ def arguments(feature: str, folder: Path, count: int, device: str) -> list[objec
 
 
 def _times(work: Activity, started: float, counts: list[int]) -> list[float]:
-    """Seconds to the first result; then for each count, seconds each."""
+    """Return the seconds to the first result and then, for each count, the seconds per result."""
     work(1, FIRST_SEED)
     times, seed = [time.perf_counter() - started], FIRST_SEED + 1
     for count in counts:
@@ -170,7 +170,7 @@ def _times(work: Activity, started: float, counts: list[int]) -> list[float]:
 
 
 def main(interface: str, feature: str, folder: str, device: str, *counts: str) -> None:
-    """Prints `_times` as JSON."""
+    """Time one feature in one interface, and print `_times` as JSON."""
     started, numbers = time.perf_counter(), list(map(int, counts))
     if interface == "python":
         times = _times(in_python(Path(folder), device)[feature], started, numbers)

@@ -36,7 +36,7 @@ _UNKNOWNS = 20_000
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """Milliseconds in all, and within the networks and the field."""
+    """Return the milliseconds that the work takes in all, and within the networks and the field."""
     within, run = [0.0], batching.run
 
     def counted(*arguments: Any) -> Any:
@@ -54,13 +54,13 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def median(work: Callable[[int], object], runs: int) -> np.ndarray:
-    """Of `timed` over fresh seeds, after two runs to warm up."""
+    """Return the median of `timed` over fresh seeds, after two runs to warm up."""
     seeds = itertools.count(FIRST_SEED)
     return np.median([timed(lambda: work(next(seeds))) for _ in range(runs + 2)][2:], axis=0)
 
 
 def parts(engine: Engine, folder: Path) -> Iterator[Row]:
-    """Chairs, tables and storage take turns."""
+    """Time part shapes. Chairs, tables and storage take turns."""
     requests = [Generate(("chair", "table", "storage")[n % 3], seed=FIRST_SEED + n) for n in range(192)]
     chairs = list(engine.generate_many(requests[:60:3]))
 
@@ -116,7 +116,7 @@ def surfaces(engine: Engine) -> Iterator[Row]:
 
 
 def checks(engine: Engine, folder: Path) -> Iterator[Row]:
-    """The eigenvalues' times include assembly for us and for CalculiX, and not for scipy."""
+    """Time the checker. Eigenvalue times include assembly for us and for CalculiX, but not for scipy."""
     chairs = list(
         engine.generate_many(Generate("chair", "surface", FIRST_SEED + n, faces=10_000) for n in range(7))
     )
@@ -126,7 +126,7 @@ def checks(engine: Engine, folder: Path) -> Iterator[Row]:
         "",
     )
     body = Body.of(chairs[0].meshes())
-    meshes = (VolumeMesh.of(body.pieces[0], body.closed, most) for most in range(600, 1500, 60))
+    meshes = (VolumeMesh.of(body.pieces[0], body.closed, elements) for elements in range(600, 1500, 60))
     mesh = min(meshes, key=lambda each: abs(each.positions.size - _UNKNOWNS))
     elastic, ours = ElasticBody(mesh), median(lambda _: ElasticBody(mesh).modes, 3)[0]
     unknowns = 3 * mesh.nodes[..., None] + np.arange(3)
@@ -143,7 +143,7 @@ def checks(engine: Engine, folder: Path) -> Iterator[Row]:
 
 
 def blender(device: str) -> Iterator[Row]:
-    """A stall is one step of the panel's work, with the scene's update. Nothing is drawn."""
+    """Time the add-on, with nothing drawn. A stall is one step of a job, with the scene's update."""
     with extension():
         import bpy
 

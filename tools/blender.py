@@ -15,7 +15,7 @@ PACKAGE = "bl_ext.user_default.shapewright"
 
 @contextmanager
 def extension(prefix: str = "shapewright", zipped: str = "") -> Iterator[ModuleType]:
-    """Yields the scripting API, of this zip or a new one. This must be what first imports `bpy`."""
+    """Install this zip, or a new one, and yield its scripting API. Nothing may have imported `bpy` before."""
     with tempfile.TemporaryDirectory(prefix=prefix) as folder:
         os.environ["BLENDER_USER_RESOURCES"] = folder
         import bpy

@@ -11,7 +11,7 @@ from .blender import PACKAGE, empty_scene, extension
 
 
 def main(zipped: str, python: str = "") -> None:
-    """Any failure raises."""
+    """Install the zip and use each main feature. Any failure raises an exception."""
     with extension("shape wright Стол ", zipped) as api, tempfile.TemporaryDirectory() as folder:
         import bpy
 

@@ -32,7 +32,7 @@ ENCODER_DOWNLOAD = "813 MB"
 
 
 def _folder() -> Path:
-    """On Windows, the extension's own folder is too deep for the longest names in torch's wheel."""
+    """Return the first environment folder. On Windows, the extension's own is too deep for torch's files."""
     if sys.platform == "win32":
         return Path(os.environ["LOCALAPPDATA"], "Shapewright", "{}.{}".format(*bpy.app.version))
     return preferences.user_folder() / "environment"
@@ -61,7 +61,7 @@ def _version_in(folder: Path | None, library: str) -> str | None:
 
 
 def _base_python_remains(folder: Path) -> bool:
-    """A virtual environment only points at Blender's Python, which goes if Blender is moved or upgraded."""
+    """Say whether an environment's base Python still exists. It goes if Blender is moved or upgraded."""
     try:
         config = dict(re.findall(r"(?m)^(\w+) = (.*)", (folder / "pyvenv.cfg").read_text("utf-8")))
         same_version = config["version"].startswith("{}.{}.".format(*sys.version_info))
@@ -92,7 +92,7 @@ def _pins() -> str:
 
 
 def _uses_included_wheels(wanted: str) -> bool:
-    """A per-platform zip has the CPU libraries for one version of Python."""
+    """Say whether Set Up can use the CPU libraries that a per-platform zip has for one Python."""
     return wanted != "cuda" and any(_WHEELS.glob("torch-*-cp{}{}-*.whl".format(*sys.version_info)))
 
 

@@ -70,7 +70,7 @@ class Installation:
 
     @property
     def progress(self) -> tuple[float, str]:
-        """The share done, as far as is known, and what is being done."""
+        """The fraction that is done, as far as is known, and what is being done."""
         words = last_line(self._output().encode())
         if counted := re.match(r"(\d+) of (\d+) MB", words):
             return int(counted[1]) / int(counted[2]), words

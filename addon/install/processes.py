@@ -32,7 +32,7 @@ def output_of(arguments: list[str], seconds: float, **options: Any) -> str:
 
 
 def read_available(pipe: int, seconds: float) -> bytes | None:
-    """What has arrived within this time, if anything. Empty once the other end has closed."""
+    """Return the bytes that arrive within this time, None if none do, or `b""` once the pipe has closed."""
     if sys.platform == "win32":  # select() takes only sockets there.
         import _winapi
         import msvcrt
@@ -48,5 +48,5 @@ def read_available(pipe: int, seconds: float) -> bytes | None:
 
 
 def last_line(output: bytes) -> str:
-    """The last line that a program wrote."""
+    """Return the last line that a program wrote."""
     return output.decode(errors="replace").replace("\r", "\n").strip().rpartition("\n")[2].strip()

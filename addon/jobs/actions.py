@@ -106,7 +106,7 @@ def _new_parts(title: str, plans: list[Resampling], requests: list[protocol.Requ
 
 
 def variant(root: Object, index: int) -> Job:
-    """Swap in one of the variants from the last resampling. The index wraps around."""
+    """Return the job that swaps in a variant from the last resampling. The index wraps around."""
     if storage.VARIANTS not in root:
         raise ShapewrightError(f"{root.name} has no variants. Resample it with more than one.")
     shapes = storage.load(root, storage.VARIANTS).get("shapes")
@@ -120,7 +120,7 @@ def variant(root: Object, index: int) -> Job:
             building.select(replaced)
         return replaced
 
-    # The worker refuses what has been tampered with, such as a mesh that would crash Blender.
+    # The worker refuses a damaged variant, such as one with a mesh that would crash Blender.
     request: protocol.VerifyRequest = {"action": "verify", "shape": shapes[index % len(shapes)]}
     return Job("Showing", [request], apply, notes=notes)
 
@@ -131,7 +131,7 @@ def show_variant(root: Object, index: int) -> Objects:
 
 
 def blend(objects: Iterable[Object], share: float, seed: int) -> Job:
-    """A new shape between the two that these objects belong to."""
+    """Return the job that makes a new shape between the two that these objects belong to."""
     roots = storage.roots_of(objects)
     if len(roots) != 2:
         raise ShapewrightError(f"Select two shapes to blend, not {len(roots)}.")

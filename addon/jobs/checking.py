@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 
 def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
-    """Each generated shape among the objects, and all the others as one body: their `scores.members`.
+    """Group objects into bodies: one for each generated shape, and one for all the other objects.
 
-    An empty stands for its visible children, as the root of an imported model does.
+    The result maps the object that will hold each body's scores to the body's `scores.members`. An empty
+    stands for its visible children, as the root of an imported model does.
     """
     objects = list(objects)
     found = {root: ownership.body_of(root) for root in storage.roots_of(objects)}
@@ -37,7 +38,7 @@ def bodies(objects: Iterable[Object]) -> dict[Object, dict[str, Object]]:
 
 
 def in_metres(members: dict[str, Object]) -> tuple[list[str], list[protocol.PlacedMesh]]:
-    """Every mesh of a body, placed as in the scene, and the member that each belongs to."""
+    """Return the key of each mesh's member, and every mesh of a body as it is placed in the scene."""
     keys = {obj: key for key, obj in members.items()}
     with meshes.revealed(keys):
         found = meshes.evaluated(list(keys))

@@ -1,4 +1,4 @@
-"""Shapes to and from files. No file is ever replaced."""
+"""Reading and writing shapes as files. No file is ever replaced."""
 
 from __future__ import annotations
 
@@ -27,21 +27,21 @@ FORMATS = {
     "urdf": ("URDF", "With collision shapes and inertia, for simulators"),
     "json": ("StructureNet", "The tree of boxes"),
 }
-"""By ending: a name and a description."""
+"""The name and the description of each format, by its file extension."""
 
 
 def load(path: str | Path) -> Job:
-    """A shape's JSON file, at the 3D cursor."""
+    """Return the job that puts the shape in a JSON file at the 3D cursor."""
     return PlaceShapesJob("Reading", {"action": "load", "path": str(_absolute(path))})
 
 
 def ending(path: str | Path) -> str:
-    """As `FORMATS` has it."""
+    """Return a file's extension as a key of `FORMATS`: in lower case, and without the dot."""
     return Path(path).suffix[1:].lower()
 
 
 def export(objects: Iterable[Object], path: str | Path, longest: float | None, material: str) -> Job:
-    """Write one shape, or the user's own objects as one body, as STL, URDF or StructureNet JSON."""
+    """Return the job that writes a shape, or the user's objects as one body, as STL, URDF or StructureNet."""
     file = _absolute(path)
     if ending(file) not in FORMATS:
         raise ShapewrightError(f"The file's name must end in one of: .{', .'.join(FORMATS)}.")
@@ -89,7 +89,10 @@ def export_blend(shape: Object, path: str | Path) -> None:
 
 
 def save_for_training(category: Collection, folder: str | Path) -> list[Path]:
-    """Each collection in this one is a shape. In a shape, collections are groups and objects are parts."""
+    """Write each collection in this one as a training tree, and return the files.
+
+    Within a shape's collection, collections are groups and objects are parts.
+    """
     bpy.context.view_layer.update()
     trees = {
         _unused(_absolute(folder) / f"{bpy.path.clean_name(_label(category.name))}_{number:04}.json"): tree
@@ -114,7 +117,7 @@ def _group(collection: Collection) -> dict[str, Any]:
 
 
 def _label(name: str) -> str:
-    """`leg_2` and `leg.001` are legs."""
+    """Return an object's name without its number, so that `leg_2` and `leg.001` both give `leg`."""
     return re.sub(r"[._\s\d]+$", "", name) or name
 
 

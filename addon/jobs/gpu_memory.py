@@ -30,12 +30,12 @@ def _tick() -> float:
 
 
 def register() -> None:
-    """Watch the clock, and the start of each render."""
+    """Release the GPU when the worker is idle, and at the start of each render."""
     bpy.app.handlers.render_init.append(_before_render)
     bpy.app.timers.register(_tick, persistent=True)
 
 
 def unregister() -> None:
-    """Stop watching."""
+    """Remove the timer and the render handler."""
     bpy.app.handlers.render_init.remove(_before_render)
     bpy.app.timers.unregister(_tick)

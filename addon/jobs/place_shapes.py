@@ -11,23 +11,27 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ..errors import ShapewrightError
-from ..scene import building, ownership, storage, styling
+from ..scene import building, landmarks, ownership, storage, styling
 from .runner import Job, Objects
 
 if TYPE_CHECKING:
     from backend.service import protocol
 
 _AISLE = 0.3
+"""The metres between neighbours in the grid."""
 _READING_SECONDS = 0.003
-_BUILDING_SHARE = 0.1
-"""Whatever is added, Blender updates the whole scene. A step builds for this share of the last one's time."""
+_BUILDING_FRACTION = 0.1
+"""Each step ends in an update of the whole scene, so it builds for this fraction of the last step's time."""
 
 _candidates: list[int] = []
 """The `session_uid` of each root of the last batch."""
 
 
 class PlaceShapesJob(Job):
-    """From the panel they appear one by one, and those that have come stay. A script gets all or none."""
+    """A job that adds new shapes to the scene.
+
+    From the panel they appear one by one, and stay if the job is cancelled. A script gets all or none.
+    """
 
     def __init__(self, title: str, request: protocol.Request, count: int = 1) -> None:
         building.require_editable_collection()
@@ -40,11 +44,11 @@ class PlaceShapesJob(Job):
 
     @property
     def changed_scene(self) -> bool:
-        """See `Activity`."""
+        """Whether any shape has been placed yet."""
         return bool(self._placed)
 
     def advance(self, seconds: float) -> bool:
-        """See `Activity`."""
+        """Wait for results. With no time to wait, as from the panel, also place those that have come."""
         if seconds:
             return super().advance(seconds)
         started, known = time.monotonic(), len(self.results)
@@ -55,7 +59,7 @@ class PlaceShapesJob(Job):
         if len(self._placed) == len(self.results):
             return received
         if bpy.context.mode == "OBJECT" and started > self._stepped + self._step_seconds:
-            self._place(time.monotonic() + _BUILDING_SHARE * self._step_seconds)
+            self._place(time.monotonic() + _BUILDING_FRACTION * self._step_seconds)
             self._stepped = time.monotonic()
             self._step_seconds = self._stepped - started
         return False
@@ -71,7 +75,8 @@ class PlaceShapesJob(Job):
     def _place(self, deadline: float) -> None:
         shapes, added = self.results[len(self._placed) :], {}
         for shape in shapes:
-            self._cell = Vector(map(max, self._cell, shape["parts"][0]["box"][3:5]))
+            _, (width, depth, _), _ = landmarks.box_of(shape["parts"][0])
+            self._cell = Vector(map(max, self._cell, (width, depth)))
         for shape in shapes:
             root = building.add_shape(shape, self._next_place())
             added[root], self.results[len(self._placed)] = shape["scores"], None
@@ -81,7 +86,7 @@ class PlaceShapesJob(Job):
         building.store_scores(added)
 
     def _next_place(self) -> Vector:
-        """A cell is as large as the largest shape so far."""
+        """Return the location of the next cell of the grid, which fits the largest shape so far."""
         (width, depth), number = self._cell, len(self._placed)
         if not number % self._columns:
             self._right, self._front = -width / 2 - _AISLE, self._back + _AISLE if number else -depth / 2
@@ -91,7 +96,7 @@ class PlaceShapesJob(Job):
 
 
 def is_candidate(root: Object | None) -> bool:
-    """Whether a shape is one of several that were just generated."""
+    """Say whether a shape is one of several that were just generated."""
     if root is None or root.session_uid not in _candidates:
         return False
     return any(
@@ -100,7 +105,7 @@ def is_candidate(root: Object | None) -> bool:
 
 
 def keep_only(kept: list[Object]) -> list[Object]:
-    """Delete the other shapes of the last batch, but for those that the user has worked on. Return those."""
+    """Delete the other shapes of the last batch, but spare and return those that the user has worked on."""
     if not any(map(is_candidate, kept)):
         raise ShapewrightError("Select the shapes to keep, of those that were generated last.")
     children = storage.children_by_parent()

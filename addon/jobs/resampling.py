@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     from backend.files.shape_record import ShapeRecord
     from backend.service import protocol
 
-_MOST_NAMED = 4
+_MAX_NAMED = 4
 
 
 class Resampling:
-    """The chosen objects of one shape, or all its parts at a depth. It holds no object across the job."""
+    """One resampling of a shape's chosen objects, or of all its parts at a depth.
+
+    It keeps session uids and not objects, because an undo during the job would invalidate those.
+    """
 
     def __init__(
         self, root: Object, chosen: Objects, depth: int | None = None, replace_edited: bool = False
@@ -197,8 +200,8 @@ def _kept(scope: Scope, with_locks: bool) -> str:
     """Return a sentence that names what is kept for the user, or nothing."""
     held = {part: why for part, why in scope.held.items() if with_locks or why != ownership.LOCKED}
     words = [f"{part.obj.name} {why}" for part, why in held.items()]
-    if len(words) > _MOST_NAMED:
-        words[_MOST_NAMED:] = [f"and {len(words) - _MOST_NAMED} more"]
+    if len(words) > _MAX_NAMED:
+        words[_MAX_NAMED:] = [f"and {len(words) - _MAX_NAMED} more"]
     edited = not with_locks and {ownership.RESHAPED, ownership.REBUILT} & set(held.values())
     advice = " Replace Edited resamples edited meshes too." if edited else ""
     return f"Kept as yours: {'; '.join(words)}.{advice}" if words else ""

@@ -18,24 +18,24 @@ Objects = list[bpy.types.Object]
 
 
 class Activity(Protocol):
-    """Something that is under way."""
+    """Work that runs in another process and is polled: a `Job`, or an installation."""
 
     @property
     def changed_scene(self) -> bool:
-        """Whether it has, before `finish`."""
+        """Whether it has already changed the scene, before `finish`."""
 
     @property
     def progress(self) -> tuple[float, str]:
-        """The share done, and a few words."""
+        """The fraction that is done, and the text for the progress bar."""
 
     def advance(self, seconds: float) -> bool:
         """Wait this long at most, and say whether it is ready to finish."""
 
     def finish(self) -> Objects:
-        """Apply the outcome."""
+        """Apply the results to the scene, and return the objects that they concern."""
 
     def cancel(self) -> None:
-        """Give up."""
+        """Stop the work."""
 
 
 class ActiveJob:
@@ -46,13 +46,13 @@ class ActiveJob:
 
     @classmethod
     def require_idle(cls) -> None:
-        """One action runs at a time."""
+        """Refuse to start an action while another is running."""
         if cls.work:
             raise ShapewrightError("Shapewright is busy. Wait for it, or press Cancel.")
 
 
 class Job:
-    """Requests for the worker, and what to do with all their results. Each request has `replies` of them."""
+    """Requests for the worker, and a function that applies their results. Each gets `replies` results."""
 
     def __init__(
         self,
@@ -71,18 +71,15 @@ class Job:
 
     @property
     def changed_scene(self) -> bool:
-        """See `Activity`."""
         return False
 
     @property
     def progress(self) -> tuple[float, str]:
-        """See `Activity`."""
         done, total = len(self.results), len(self._requests) * self._replies
         words = f"{self._title} {min(done + 1, total)} of {total}"
         return done / total, words if bpy.context.mode == "OBJECT" else "Waiting for Object Mode"
 
     def advance(self, seconds: float) -> bool:
-        """See `Activity`."""
         total = len(self._requests) * self._replies
         if len(self.results) < total and (result := WORKER.receive(seconds)) is not None:
             self.results.append(result)
@@ -91,18 +88,16 @@ class Job:
         return len(self.results) == total
 
     def finish(self) -> Objects:
-        """See `Activity`."""
         if bpy.context.mode != "OBJECT":
             raise ShapewrightError("Shapewright works in Object Mode. The scene is unchanged.")
         return self._apply(self.results)
 
     def cancel(self) -> None:
-        """See `Activity`."""
         WORKER.stop()
 
 
 def run(work: Activity) -> Objects:
-    """Block until the work is done."""
+    """Block until the work is done, and return its objects."""
     try:
         while not work.advance(0.5):
             pass

@@ -22,12 +22,15 @@ if TYPE_CHECKING:
 
 
 class Worker:
-    """Started on first use, and again after it dies or its GPU fails. It takes one request at a time."""
+    """The worker process, which takes one request at a time.
+
+    It is started on first use, and again after it dies or its GPU fails.
+    """
 
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
         self.device = ""
-        """Where the last request ran."""
+        """The device on which the last request ran."""
         self.cuda_problem: str | None = None
         """Why the last request fell back to the CPU, if it did."""
         self.has_encoder = False
@@ -38,7 +41,7 @@ class Worker:
         self._errors: IO[bytes]
 
     def send(self, request: protocol.Request) -> None:
-        """Start a request."""
+        """Send a request with the present preferences, starting the process if need be."""
         python = environment.require_python()
         if self.process is None or self.process.poll() is not None or python != self._python:
             self._start(python)
@@ -55,7 +58,7 @@ class Worker:
             self.process.stdin.flush()
 
     def receive(self, seconds: float) -> protocol.Result | None:
-        """The next result, if it comes within this time."""
+        """Return the next result, or None if none comes within this time. A failure is raised."""
         if not self.process or not self.process.stdout:
             raise ShapewrightError("The worker was stopped.")
         while b"\n" not in self._received:

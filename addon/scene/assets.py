@@ -1,4 +1,4 @@
-"""Putting a shape to use in a room: its size, and the asset library."""
+"""Fitting a shape to a size, and marking it as an asset."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from . import building, landmarks, meshes, ownership, placement, provenance, sco
 
 
 def size_of(root: Object) -> np.ndarray:
-    """A shape's width, depth and height in metres, however it is turned."""
+    """Return a shape's width, depth and height in metres, along its own axes."""
     body = list(ownership.body_of(root).values())
     with meshes.revealed(body):
         frame = placement.frame_of(ownership.tree(root))

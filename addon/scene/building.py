@@ -123,7 +123,7 @@ def require_editable_collection() -> Collection:
 
 
 def add_shape(shape: ShapeRecord, place: Vector) -> Object:
-    """The root of a new shape, which has no scores yet."""
+    """Build a new shape at a location, and return its root, which has no scores yet."""
     builder, path = Builder(shape, np.eye(4)), shape["parts"][0]["path"]
     root = builder.add(path, [require_editable_collection()])
     root.location, root.scale = place, (1 / bpy.context.scene.unit_settings.scale_length,) * 3
@@ -135,7 +135,7 @@ def add_shape(shape: ShapeRecord, place: Vector) -> Object:
 
 
 def store_scores(roots: dict[Object, Scores]) -> None:
-    """For new shapes, all at once, since it takes an update of the whole scene."""
+    """Store the scores of new shapes. They are done together, since it takes an update of the whole scene."""
     if roots:
         bpy.context.view_layer.update()
         children = storage.children_by_parent()
@@ -223,7 +223,7 @@ def tidied(objects: list[Object]) -> Iterator[None]:
 
 
 def select(objects: list[Object]) -> None:
-    """Select these alone, and make the first active."""
+    """Select these objects alone, and make the first one active."""
     layer = bpy.context.view_layer
     layer.update()
     for obj in list(layer.objects.selected):

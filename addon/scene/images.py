@@ -10,7 +10,7 @@ from ..errors import ShapewrightError
 
 
 def path_of(picture: str | Path | Image | None) -> str | None:
-    """From a Blender image, the name of one, or a file's path."""
+    """Return the path of a file for a Blender image, an image's name or a path. No picture gives None."""
     if not picture:
         return None
     image = picture if isinstance(picture, Image) else bpy.data.images.get(str(picture))
@@ -27,7 +27,7 @@ def path_of(picture: str | Path | Image | None) -> str | None:
 
 
 def _save_pixels(image: Image, file: Path) -> None:
-    """Through a copy, since saving would change the user's image."""
+    """Save an image's pixels through a copy, since saving it directly would change the user's image."""
     if not all(image.size) or image.channels != 4:
         raise ShapewrightError(
             f"The image {image.name} has no pixels that can be read. Save it as a file first."

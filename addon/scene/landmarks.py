@@ -5,17 +5,18 @@ it moves the mesh. After any other edit, no matrix takes the stored points to th
 """
 
 import itertools
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 SAME_PLACE = 0.003
-"""In metres."""
+"""Points that are within this many metres of each other count as being in the same place."""
 _COUNT = 8
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _ROUNDING = 3e-6
-"""As a share of the largest coordinate. Blender's vertices are single precision."""
+"""The error of Blender's single-precision vertices, as a fraction of the largest coordinate."""
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +47,7 @@ def fit(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def box_of(part: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def box_of(part: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the centre of a part's stored box, its size, and its axes as rows."""
     centre, size, first, second = np.reshape(part["box"], (4, 3))
     return centre, size, np.array([first, second, np.cross(first, second)])

@@ -1,4 +1,4 @@
-"""Blender meshes, to and from the worker's arrays."""
+"""Converting between Blender's meshes and the worker's arrays."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ _SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
 def decode(text: str, kind: str) -> np.ndarray:
-    """An array as the worker sends it."""
+    """Return the flat array of this numpy type that the worker sent as base64."""
     return np.frombuffer(base64.b64decode(text), kind)
 
 
 def create(name: str, record: MeshRecord) -> bpy.types.Mesh:
-    """A new mesh, shaded smooth where it is round."""
+    """Return a new mesh for a record, shaded smooth where it is round."""
     mesh = bpy.data.meshes.new(name)
     faces = decode(record["faces"], "<i4").reshape(-1, record["corners"])
     vertices = decode(record["vertices"], "<f4")
@@ -49,7 +49,10 @@ def create(name: str, record: MeshRecord) -> bpy.types.Mesh:
 
 
 def evaluated(objects: list[Object]) -> list[tuple[Object, np.ndarray, np.ndarray, np.ndarray]]:
-    """Meshes and instances, with modifiers applied: owner, world matrix, vertices and triangles."""
+    """Return the objects' meshes and instances with modifiers applied.
+
+    Each is its owner, its `(4, 4)` world matrix when closed, and flat arrays of vertices and triangles.
+    """
     depsgraph = bpy.context.evaluated_depsgraph_get()
     instancers = {
         obj

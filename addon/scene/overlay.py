@@ -13,17 +13,17 @@ from . import meshes, scores, storage
 
 _RAMP = np.array([[0.1, 0.25, 0.85], [0.1, 0.75, 0.75], [0.45, 0.85, 0.2], [1, 0.8, 0.1], [1, 0.08, 0.05]])
 _STEADY, _FALLING, _LOOSE, _WHITE = (0.2, 1, 0.4), (1, 0.15, 0.1), (1, 0.2, 1), (1, 1, 1)
-_MOST_KEPT = 16
+_MAX_DRAWINGS = 16
 Triangles = tuple[np.ndarray, np.ndarray]
-"""Corners in the holder's own coordinates, and their colours."""
+"""Corners in the score owner's own coordinates, and their colours."""
 DRAWINGS: dict[int, tuple[Triangles, Triangles]] = {}
-"""By the holder's `session_uid`: the heat map, and the marks that show through everything."""
+"""The heat map and the marks that show through everything, by the score owner's `session_uid`."""
 _batches: dict[int, list[Any]] = {}
 _handles: list[Any] = []
 
 
 def show(score_owner: Object, record: dict[str, str], to_local: np.ndarray, stands: bool) -> None:
-    """Keep the drawing for a check's marks. `to_local` is from metres, as the holder stood then."""
+    """Keep the drawing of a check's marks. `to_local` maps the scene, in metres, to the owner's coordinates."""
     marks = {name: meshes.decode(data, "<f4") for name, data in record.items()}
     skin, support, centre = (marks[name].reshape(-1, 3) for name in ("skin", "support", "centre"))
     length = float(np.ptp(skin, axis=0).max())
@@ -54,7 +54,7 @@ def show(score_owner: Object, record: dict[str, str], to_local: np.ndarray, stan
         )
         for corners, tints in layers
     )
-    for uid in [*list(DRAWINGS)[:-_MOST_KEPT], score_owner.session_uid]:
+    for uid in [*list(DRAWINGS)[:-_MAX_DRAWINGS], score_owner.session_uid]:
         forget(uid)
     DRAWINGS[score_owner.session_uid] = heat, through
 
@@ -66,7 +66,7 @@ def forget(uid: int) -> None:
 
 
 def _rod(start: np.ndarray, end: np.ndarray, width: float) -> np.ndarray:
-    """Three crossed ribbons. Wide lines are not drawn on every graphics backend."""
+    """Return a line as three crossed ribbons, since not every graphics backend draws wide lines."""
     return np.array([[start - w, start + w, end + w, start - w, end + w, end - w] for w in width * np.eye(3)])
 
 
@@ -107,12 +107,12 @@ def _draw() -> None:
 
 
 def register() -> None:
-    """Draw in every 3D view."""
+    """Draw the overlay in every 3D view."""
     _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
 
 
 def unregister() -> None:
-    """Stop, and drop the drawings."""
+    """Stop drawing, and drop the drawings."""
     bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
     for uid in list(DRAWINGS):
         forget(uid)

@@ -135,7 +135,7 @@ def _was_made_for(child: ScenePart, parent: ScenePart) -> bool:
 
 
 def _signs_of_copying(part: ScenePart) -> tuple[bool, bool, bool, int]:
-    """Of several objects with one id, the one for which this is least is the original."""
+    """Return a sort key by which, of several objects with one id, the original comes first."""
     name = part.record.get("name") or str(part.obj.get(storage.PATH)).rpartition("/")[2]
     obj = part.obj
     return id_of(part) != new_id(obj), obj.name != name, not _has_its_matrix(part), obj.session_uid
@@ -195,7 +195,7 @@ def require_local(*blocks: ID) -> None:
 
 
 def takeovers(parts: Collection[ScenePart]) -> dict[ScenePart, str]:
-    """For each part that holds the user's work, return words that say how, such as "is animated"."""
+    """For each part that holds the user's work, return a phrase that says how, such as "is animated"."""
     users = bpy.data.user_map(subset=[part.obj for part in parts])
     used = collections_in_use()
     return {part: reason for part in parts if (reason := _takeover(part, users[part.obj], used))}
@@ -224,7 +224,7 @@ def _stack(part: ScenePart) -> tuple[str, ...]:
 
 
 def _mesh_edit(part: ScenePart) -> str | None:
-    """Applying a transform or moving the origin is no edit."""
+    """Return how the user has edited a part's mesh, or None. Applied transforms and origins do not count."""
     obj = part.obj
     if obj.type == "EMPTY":
         return None
@@ -335,8 +335,8 @@ def scope(
             if why in edits:
                 free = why in replaceable and (part == top or REBUILT in replaceable)
             else:
-                asked_for = part == top and (chosen or not part.parent)
-                free = asked_for or (why == MODIFIED and len(stacks) == 1)
+                requested = part == top and (chosen or not part.parent)
+                free = requested or (why == MODIFIED and len(stacks) == 1)
             if why and not free:
                 found.held[part] = why
         found.free |= set(members)

@@ -29,7 +29,7 @@ class Track(NamedTuple):
 
 
 def track(part: ScenePart) -> Track | None:
-    """Return None for a group, and for a mesh that has been edited."""
+    """Return a leaf's landmarks then and now, or None for a group or an edited mesh."""
     vertices = meshes.vertices_of(part.obj)
     if not len(vertices):
         return None
@@ -86,10 +86,9 @@ def agreed_frame(leaves: Iterable[ScenePart], likely: np.ndarray) -> np.ndarray 
             groups.append(followers(landmarks.fit(*found)))
     if not any(groups):
         return None
-    # Of equals, the lowest is the one that still stands on the floor.
-    best = max(
-        filter(None, groups), key=lambda each: (votes(each), -min(part.record["box"][2] for part in each))
-    )
+    # Of groups with equal votes, the lowest is the one that still stands on the floor.
+    heights = {part: landmarks.box_of(part.record)[0][2] for part in tracks}
+    best = max(filter(None, groups), key=lambda each: (votes(each), -min(heights[part] for part in each)))
     made, now = (np.concatenate(each) for each in zip(*(tracks[part] for part in best), strict=True))
     return landmarks.fit(made, now)
 

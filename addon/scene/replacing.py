@@ -40,7 +40,7 @@ def replace_parts(
 
 
 def _complete_records(parts: dict[str, ScenePart], top: ScenePart) -> None:
-    """Files from version 0.1.0 lack lists of children and of neighbours. Write them while they are known."""
+    """Add the lists of children and neighbours that files from version 0.1.0 lack, while they are known."""
     if top.parent is None or isinstance(top.parent.record.get("children"), list):
         return
     siblings = [part for part in parts.values() if part.parent == top.parent and not part.added]
@@ -52,7 +52,10 @@ def _complete_records(parts: dict[str, ScenePart], top: ScenePart) -> None:
 
 
 def _replace(builder: Builder, members: list[ScenePart], pinned: bool, children: storage.Children) -> Object:
-    """A `pinned` object keeps its identity and transform, so that animation and references still hold."""
+    """Replace one sub-tree, whose top is the first member, and return the top's object.
+
+    A `pinned` object keeps its identity and transform, so that animation and references still hold.
+    """
     top, objects = members[0], [part.obj for part in members]
     path, old, name, old_id = top.path, top.obj, top.obj.name, ownership.id_of(top)
     joints.unrig(old)

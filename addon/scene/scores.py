@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 STALE = storage.PREFIX + "stale"
 _BODY = storage.PREFIX + "body"
-"""JSON: the names of the scores, the other objects that they cover, the culprits, and a fingerprint."""
+"""Holds, as JSON, the scores' names, the other objects that they cover, the culprits and a fingerprint."""
 _UNMOVED = 2e-4
 _object_count = [0]
 
 
 def store(score_owner: Object, scores: Scores, children: Children | None = None, **body: Any) -> None:
-    """One custom property each, in place of the earlier ones. `body` is kept in `_BODY`."""
+    """Replace an object's scores, with one custom property for each. `body` is kept in `_BODY`."""
     for name in _body(score_owner).get("scores", ()):
         score_owner.pop(storage.PREFIX + name, None)
     values = {name: value for name, value in scores.items() if value is not None}
@@ -37,7 +37,7 @@ def store(score_owner: Object, scores: Scores, children: Children | None = None,
 
 
 def score_owner_of(obj: Object | None) -> Object | None:
-    """The object that has the scores which cover this one."""
+    """Return the object that holds the scores which cover this one, if there is one."""
     if root := storage.root_of(obj):
         return root
     if obj is None or storage.PREFIX + "pieces" in obj:
@@ -53,7 +53,7 @@ def score_owner_of(obj: Object | None) -> Object | None:
 
 
 def members(score_owner: Object, children: Children | None = None) -> dict[str, Object]:
-    """What the scores cover: a shape's parts by path, or else objects by name, the holder's empty."""
+    """Return what the scores cover: a shape's parts by path, or objects by name with "" for the owner."""
     if storage.SHAPE in score_owner:
         return ownership.body_of(score_owner, children)
     objects = bpy.data.objects
@@ -63,13 +63,16 @@ def members(score_owner: Object, children: Children | None = None) -> dict[str, 
 
 
 def culprits(score_owner: Object, kind: str) -> list[Object]:
-    """The `weakest` or the `loose` objects, as the last check found them."""
+    """Return the `weakest` or the `loose` objects that the last check found."""
     present = members(score_owner)
     return [present[key] for key in _body(score_owner).get(kind, ()) if key in present]
 
 
 def fingerprint(score_owner: Object, objects: list[Object]) -> list[float]:
-    """Any edit that could change a score changes it. Sliding or turning the whole does not."""
+    """Return numbers that change with any edit that could change a score.
+
+    Sliding or turning the whole body on the floor leaves them alone, and so does opening it.
+    """
     checksum, pose = 0, storage.in_metres(storage.world(score_owner))[:3, :3]
     places, inverse = np.zeros((3, 4)), np.linalg.pinv(storage.world(score_owner))
     found = meshes.evaluated(objects)
@@ -103,7 +106,7 @@ def _body(score_owner: Object) -> dict[str, Any]:
 
 
 def refresh(score_owners: Iterable[Object], children: Children | None = None) -> None:
-    """Set or clear the stale mark."""
+    """Mark these objects' scores as stale if their fingerprint has changed, and as fresh if it has not."""
     for score_owner in score_owners:
         objects, then = (
             list(members(score_owner, children).values()),
@@ -152,7 +155,7 @@ def _on_update(_: Scene, depsgraph: Depsgraph) -> None:
 
 
 def register() -> None:
-    """Watch for edits."""
+    """Watch for edits that make scores stale."""
     bpy.app.handlers.depsgraph_update_post.append(_on_update)
 
 

@@ -25,7 +25,7 @@ Children = dict[Object, list[Object]]
 
 
 def root_of(obj: Object | None) -> Object | None:
-    """The root of the shape that this object is a part of. The user's own objects may lie between them."""
+    """Return the root of the shape that this object is a part of. The user's objects may lie between them."""
     if obj is None or PART not in obj:
         return None
     while obj is not None and SHAPE not in obj:
@@ -34,19 +34,19 @@ def root_of(obj: Object | None) -> Object | None:
 
 
 def require_root(obj: Object | None) -> Object:
-    """`root_of`, or a message."""
+    """Return `root_of` the object, and refuse one that belongs to no shape."""
     if (root := root_of(obj)) is None:
         raise ShapewrightError("Select a part of a generated shape first.")
     return root
 
 
 def roots_of(objects: Iterable[Object]) -> list[Object]:
-    """The shapes that these objects are parts of, each once."""
+    """Return the roots of the shapes that these objects are parts of, each once."""
     return list(dict.fromkeys(root for obj in objects if (root := root_of(obj))))
 
 
 def find(session_uid: int) -> Object:
-    """An object held across a job may have been undone or deleted since."""
+    """Return the object with a session uid, and refuse if it has been deleted or undone since."""
     for obj in bpy.data.objects:
         if obj.session_uid == session_uid:
             return obj
@@ -54,7 +54,7 @@ def find(session_uid: int) -> Object:
 
 
 def children_by_parent() -> Children:
-    """`Object.children` scans the whole file on every use; this scans it once."""
+    """Return every object's children from one scan of the file. `Object.children` scans it on each use."""
     children = defaultdict(list)
     for obj in bpy.data.objects:
         children[obj.parent].append(obj)
@@ -94,7 +94,7 @@ def in_metres(matrix: np.ndarray) -> np.ndarray:
 
 
 def load(obj: Object, key: str) -> dict[str, Any]:
-    """A property that holds a JSON object."""
+    """Return the JSON object in a custom property, and refuse one that is missing or damaged."""
     try:
         return dict(json.loads(obj[key]))
     except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -110,6 +110,6 @@ def store_shape(root: Object, shape: ShapeRecord) -> None:
 
 
 def store_values(obj: Object, values: dict[str, Any]) -> None:
-    """One custom property each, such as `shapewright_stands`."""
+    """Store each value as a custom property with our prefix, such as `shapewright_stands`."""
     for name, value in values.items():
         obj[PREFIX + name] = value

@@ -45,7 +45,7 @@ class Style:
     """How one leaf is dressed. The default is its role's material and nothing else."""
 
     mesh_materials: list[Material | None] = field(default_factory=lambda: [None])
-    """By slot. None stands for the role's own material."""
+    """The material in each of the mesh's slots. None stands for the role's own material."""
     object_materials: dict[int, Material] = field(default_factory=dict)
     """The slots that are linked to the object."""
     modifiers: list[_Modifier] = field(default_factory=list)

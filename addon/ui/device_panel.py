@@ -22,8 +22,8 @@ def status() -> str:
         return "Running on the CPU, as the preferences ask."
     if worker.device.startswith("CUDA"):
         return f"Running on {worker.device}."
-    asked_for_cuda = preferences.current().device == "cuda"
-    lead = "The preferences ask for CUDA." if asked_for_cuda else "Running on the CPU."
+    wants_cuda = preferences.current().device == "cuda"
+    lead = "The preferences ask for CUDA." if wants_cuda else "Running on the CPU."
     if build == "cpu":
         return f"{lead} {_gpu_problem() or 'The installed torch has no CUDA.'}"
     if worker.cuda_problem:

@@ -27,7 +27,6 @@ class Load(_Browsing, Operator):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         api.load(self.filepath)
 
 
@@ -53,13 +52,13 @@ class Export(_Browsing, Operator):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        """Offer the shape's name."""
+        """Open the file browser with the shape's name filled in."""
         root = storage.root_of(context.view_layer.objects.active)
         self.filepath = root.name if root else ""
         return super().invoke(context, event)
 
     def act(self, context: Context) -> None:
-        """An ending that was typed wins over the menu."""
+        """Write the file. An extension that the user typed wins over the Format menu."""
         typed = files.ending(self.filepath) in files.FORMATS
         path = self.filepath if typed else f"{self.filepath}.{self.kind}"
         material = context.scene.shapewright.material
@@ -79,7 +78,6 @@ class SaveForTraining(_Browsing, Operator):
     directory: StringProperty(name="Folder", description="For shapewright train --data", subtype="DIR_PATH")
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         self.report(
             {"INFO"}, f"Wrote {len(api.save_for_training(context.collection, self.directory))} shapes"
         )

@@ -9,13 +9,13 @@ from . import properties
 
 
 class Add(Menu):
-    """One entry for each category of the model pack."""
+    """Generate one shape of a category of the model pack"""
 
     bl_idname = "SHAPEWRIGHT_MT_add"
     bl_label = "Shapewright"
 
     def draw(self, context: Context) -> None:
-        """Each makes one shape from the panel's seed."""
+        """Draw an entry for each category, which makes one shape from the panel's seed."""
         self.layout.operator_context = "INVOKE_DEFAULT"
         if environment.find_python() is None:
             self.layout.operator(
@@ -53,7 +53,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    """Remove them."""
+    """Remove the entries."""
     for menu, entry in _ENTRIES.items():
         getattr(bpy.types, menu).remove(entry)
     bpy.utils.unregister_class(Add)

@@ -1,4 +1,4 @@
-"""Called from a script, operators block. Pressed in the panel, they run while Blender stays live."""
+"""The operators' base classes. From a script they block; from the panel they run while Blender stays live."""
 
 from typing import Any
 
@@ -13,22 +13,22 @@ _POLL_SECONDS = 0.02
 
 
 class Action:
-    """One undo step. Any failure is reported, and leaves the scene as it was."""
+    """An operator that is one undo step. Any failure is reported, and leaves the scene as it was."""
 
     bl_options = {"UNDO"}
     report: Any
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        """In Object Mode. A button disabled while busy would stay so until the pointer left it."""
+        """Require Object Mode. A button that was disabled while busy would stay so until the pointer left."""
         return context.mode == "OBJECT"
 
     def act(self, context: Context) -> None:
-        """Do it."""
+        """Carry out the action. A `ShapewrightError` becomes its report."""
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
-        """Block until it is done."""
+        """Run the action to its end."""
         try:
             ActiveJob.require_idle()
             self.act(context)
@@ -47,7 +47,7 @@ class Action:
             self.report({"WARNING"}, note)
 
     def fail(self, error: Exception) -> set[str]:
-        """Show the cause."""
+        """Report an error, and cancel the operator."""
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 
@@ -59,11 +59,11 @@ class LongAction(Action):
     _shown: object = None
 
     def begin(self, context: Context) -> Activity:
-        """Start the work."""
+        """Start the work, and return it."""
         raise NotImplementedError
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
+        """Start the work, and block until it is done."""
         self.run(self.begin(context))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -80,7 +80,7 @@ class LongAction(Action):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        """Every other event goes on to Blender."""
+        """Poll the work on each timer event, and pass every other event on to Blender."""
         work = ActiveJob.work
         if work is None or ActiveJob.cancelled:
             self.cancel(context)
@@ -109,7 +109,7 @@ class LongAction(Action):
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        """Also called by Blender when it loads another file or quits."""
+        """Stop the work. Blender also calls this when it loads another file or quits."""
         if ActiveJob.work:
             ActiveJob.work.cancel()
         self._end(context)

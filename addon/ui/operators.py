@@ -1,4 +1,4 @@
-"""The operators."""
+"""The operators that generate, change and check shapes."""
 
 from bpy.props import (
     BoolProperty,
@@ -20,7 +20,7 @@ from .operator_bases import Action, LongAction
 
 
 def _selection(context: Context) -> list[Object]:
-    """The selected objects, the active one first."""
+    """Return the selected objects, with the active one first."""
     objects = context.view_layer.objects
     return sorted(objects.selected, key=lambda obj: obj != objects.active)
 
@@ -46,7 +46,6 @@ class Generate(LongAction, properties.GenerateOptions, Operator):
     )
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         self.seeds_used = self.count
         size = [round(length, 6) for length in self.size] if any(self.size) else None
         options = properties.values(self, properties.GenerateOptions)
@@ -60,7 +59,7 @@ class Generate(LongAction, properties.GenerateOptions, Operator):
 
 
 class Resample(LongAction, properties.ResampleOptions, Operator):
-    """Roll the selected parts again. Their twins follow, and locked parts and all others stay as they are"""
+    """Make new versions of the selected parts. Their twins follow, and locked parts stay as they are"""
 
     bl_idname = "shapewright.resample"
     bl_label = "Resample"
@@ -77,7 +76,6 @@ class Resample(LongAction, properties.ResampleOptions, Operator):
     )
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         self.seeds_used = self.variants
         depth = None if self.below_depth < 0 else self.below_depth
         return actions.resample(
@@ -98,7 +96,6 @@ class Blend(LongAction, properties.BlendOptions, Operator):
     seed: properties.seed_property("The same seed gives the same blend")
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         return actions.blend(reversed(_selection(context)), self.share, self.seed)
 
 
@@ -109,11 +106,12 @@ class Vary(LongAction, Operator):
     bl_label = "Vary"
 
     seed: properties.seed_property("The same seed gives the same variation")
-    count: IntProperty(name="Count", description="How many", **NUMBERS["count"])
+    count: IntProperty(
+        name="Count", description="How many shapes, from consecutive seeds", **NUMBERS["count"]
+    )
     strength: properties.vary_strength_property()
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         self.seeds_used = self.count
         return actions.vary(_selection(context), self.count, self.seed, self.strength)
 
@@ -125,7 +123,6 @@ class Check(LongAction, properties.CheckOptions, Operator):
     bl_label = "Check"
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         collection = context.view_layer.active_layer_collection.collection
         objects = _selection(context) or (
             checking.contents(collection) if collection != context.scene.collection else []
@@ -143,7 +140,6 @@ class Fix(LongAction, properties.CheckOptions, Operator):
     seed: properties.seed_property("The same seed gives the same repair")
 
     def begin(self, context: Context) -> Activity:
-        """See `LongAction`."""
         return actions.fix(
             [_active_root(context)], self.seed, **properties.values(self, properties.CheckOptions)
         )
@@ -156,11 +152,12 @@ class SelectCulprit(Action, Operator):
     bl_label = "Select Part"
 
     kind: EnumProperty(
-        name="Part", description="Which", items=[("weakest", "Weakest", ""), ("loose", "Loose", "")]
+        name="Part",
+        description="Which of the check's findings to select",
+        items=[("weakest", "Weakest", ""), ("loose", "Loose", "")],
     )
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         score_owner = scores.score_owner_of(context.view_layer.objects.active)
         if not (found := scores.culprits(score_owner, self.kind) if score_owner else []):
             raise ShapewrightError(f"No {self.kind} part is known. Check the shape first.")
@@ -175,7 +172,7 @@ class Cancel(Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, context: Context) -> set[str]:
-        """The running operator sees this on its next tick."""
+        """Raise the flag that the running operator reads on its next tick."""
         ActiveJob.cancelled = True
         return {"FINISHED"}
 
@@ -186,10 +183,9 @@ class ShowVariant(Action, Operator):
     bl_idname = "shapewright.show_variant"
     bl_label = "Show Variant"
 
-    index: IntProperty(name="Variant", description="Counted from 0")
+    index: IntProperty(name="Variant", description="The variant to show, counted from 0")
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         self.run(actions.variant(_active_root(context), self.index))
 
 
@@ -200,7 +196,6 @@ class KeepVariant(Action, Operator):
     bl_label = "Keep"
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         resampling.keep_variant(_active_root(context))
 
 
@@ -213,7 +208,6 @@ class Lock(Action, Operator):
     locked: BoolProperty(name="Locked", description="Lock the selected parts, or unlock them", default=True)
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         parts = list(filter(storage.root_of, _selection(context)))
         ownership.require_local(*parts)
         for obj in parts:
@@ -229,7 +223,6 @@ class SelectAbove(Action, Operator):
     levels: IntProperty(name="Levels", description="How far above the active part", default=1, min=0)
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         root, obj = _active_root(context), context.view_layer.objects.active
         for _ in range(self.levels):
             obj = obj if obj == root else obj.parent
@@ -243,7 +236,6 @@ class KeepSelected(Action, Operator):
     bl_label = "Keep Only Selected"
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         if spared := place_shapes.keep_only(storage.roots_of(_selection(context))):
             self.report(
                 {"INFO"}, f"Also kept, for your work on them: {', '.join(obj.name for obj in spared)}"
@@ -265,7 +257,7 @@ class Fit(Action, Operator):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        """Ask, starting from the size that it has."""
+        """Open a dialog that starts from the shape's present size."""
         try:
             self.size = assets.size_of(_active_root(context))
         except ShapewrightError as error:
@@ -273,7 +265,6 @@ class Fit(Action, Operator):
         return context.window_manager.invoke_props_dialog(self)
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         assets.fit(_active_root(context), self.size)
 
 
@@ -284,7 +275,6 @@ class MarkAsset(Action, Operator):
     bl_label = "Mark as Asset"
 
     def act(self, context: Context) -> None:
-        """See `Action`."""
         self.report({"INFO"}, f"{assets.mark_asset(_active_root(context)).name} is an asset")
 
 

@@ -20,7 +20,7 @@ class _WhenReady(InSidebar):
 def _button(
     layout: UILayout, context: Context, operator: str, options: type, icon: str
 ) -> bpy.types.OperatorProperties:
-    """A large button that carries the panel's settings."""
+    """Draw a large button that carries the panel's settings, and return its operator's properties."""
     row = layout.row()
     row.scale_y = 1.4
     button, chosen = row.operator(operator, icon=icon), context.scene.shapewright
@@ -32,13 +32,13 @@ def _button(
 
 
 class Main(InSidebar, bpy.types.Panel):
-    """Set-up, progress and Generate."""
+    """The top panel, with Set Up, Generate, the progress bar and the Open slider."""
 
     bl_idname = "SHAPEWRIGHT_PT_main"
     bl_label = "Shapewright"
 
     def draw(self, context: Context) -> None:
-        """Progress takes the button's place, so that nothing moves under the pointer."""
+        """Draw the panel. A progress bar replaces the button, so that nothing moves under the pointer."""
         layout, chosen = self.layout, context.scene.shapewright
         ready = environment.find_python() is not None
         if ready:
@@ -82,7 +82,7 @@ class Options(_WhenReady, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        """Only what applies to the chosen generator."""
+        """Draw the options that apply to the chosen generator."""
         layout, chosen = self.layout, context.scene.shapewright
         column = layout.column(align=True)
         for index, name in enumerate(("Width", "Depth", "Height")):
@@ -99,17 +99,17 @@ class Options(_WhenReady, bpy.types.Panel):
 
 
 class Parts(_WhenReady, bpy.types.Panel):
-    """Resampling, for the active part."""
+    """The panel that resamples the active part."""
 
     bl_idname = "SHAPEWRIGHT_PT_parts"
     bl_label = "Parts"
 
     def draw(self, context: Context) -> None:
-        """The path down to the active part is a row of buttons."""
+        """Draw the path down to the active part as a row of buttons, and then the options."""
         layout, chosen, active = self.layout, context.scene.shapewright, context.view_layer.objects.active
         root = storage.root_of(active)
         if root is None or root.get("shapewright_generator") != "parts":
-            paragraph(layout, context, "Select a part of a shape from the Parts generator to roll it again.")
+            paragraph(layout, context, "Select a part of a shape from the Parts generator to resample it.")
             return
         chain = [active]
         while chain[-1] != root:
@@ -154,7 +154,7 @@ class Variations(_WhenReady, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        """Whichever the selection allows."""
+        """Draw Blend if two shapes are selected, and otherwise Vary."""
         layout, chosen = self.layout, context.scene.shapewright
         if len(storage.roots_of(context.selected_objects)) == 2:
             layout.prop(chosen, "share")
@@ -167,13 +167,12 @@ class Variations(_WhenReady, bpy.types.Panel):
 
 
 class Scores(_WhenReady, bpy.types.Panel):
-    """The selection's scores."""
+    """The Check button, and the scores of the selection."""
 
     bl_idname = "SHAPEWRIGHT_PT_scores"
     bl_label = "Check"
 
     def draw(self, context: Context) -> None:
-        """Under the button that renews them."""
         layout = self.layout
         _button(layout, context, "shapewright.check", properties.CheckOptions, "PHYSICS")
         score_owner = scores.score_owner_of(context.view_layer.objects.active)
@@ -190,20 +189,19 @@ class CheckOptions(_WhenReady, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        """One row each."""
         for name in ("material", "load", "accurate", "show_overlay"):
             self.layout.prop(context.scene.shapewright, name)
 
 
 class Use(_WhenReady, bpy.types.Panel):
-    """What to do with a finished shape."""
+    """The buttons that fit, mark and export a finished shape."""
 
     bl_idname = "SHAPEWRIGHT_PT_use"
     bl_label = "Use"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        """Dimmed until a shape is active."""
+        """Draw the buttons, dimmed until a shape is active."""
         column = self.layout.column(align=True)
         column.active = storage.root_of(context.view_layer.objects.active) is not None
         for name, icon in (

@@ -98,7 +98,7 @@ class GenerateOptions:
     )
     prior: EnumProperty(
         name="Prior",
-        description="Which weights draw the shape",
+        description="Which weights sample the shape",
         items=[
             ("regularized", "Regularized", "Taught by the data and by the checker"),
             ("base", "Base", "Taught by the data alone, for comparison"),
@@ -179,18 +179,18 @@ class CheckOptions:
 
 
 def values(source: Any, options: type) -> dict[str, Any]:
-    """One of the classes' options, read from an operator or from the settings."""
+    """Return by name the options that a class defines, read from an operator or from the settings."""
     return {name: getattr(source, name) for name in options.__annotations__}
 
 
 def category_items(generator: str) -> list[tuple[str, str, str]]:
-    """The menu of the chosen pack's categories, then `auto`."""
+    """Return the menu items for the chosen pack's categories, followed by `auto`."""
     return _menu(*packs.index().made_by(generator))
 
 
 @cache
 def _menu(*names: str) -> list[tuple[str, str, str]]:
-    """Cached, because Blender keeps no reference to the strings of a dynamic menu."""
+    """Return menu items. They are cached, because Blender keeps no reference to a dynamic menu's strings."""
     items = [(name, name.replace("_", " ").title(), "") for name in names]
     return [*items, ("auto", "From the Prompt", "The prompt or the picture chooses the category")]
 
@@ -209,7 +209,7 @@ def _set_category(settings: "Settings", index: int) -> None:
 
 
 def _follow_prompt(settings: "Settings", _: object) -> None:
-    """Whoever types "a table" wants one, though the menu still says Chair."""
+    """Let a prompt choose the category once one is filled in, since "a table" should not make a chair."""
     prompted = bool(settings.prompt or settings.picture)
     if prompted != settings.prompted:
         settings.prompted = prompted

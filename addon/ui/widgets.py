@@ -28,8 +28,8 @@ def paragraph(layout: UILayout, context: Context, text: str) -> None:
 
 def progress_bar(layout: UILayout, work: Activity) -> None:
     """Draw the work's progress, and a button that cancels it."""
-    share, words = work.progress
+    fraction, words = work.progress
     row = layout.row(align=True)
     row.scale_y = 1.4
-    row.progress(factor=share, text=words)
+    row.progress(factor=fraction, text=words)
     row.operator("shapewright.cancel", text="", icon="CANCEL")

@@ -112,16 +112,16 @@ def resample(
     device: Device = "auto",
     pack: ShapePack = None,
 ) -> None:
-    """Draw some parts of a shape again, and keep the rest."""
+    """Sample some parts of a shape again, and keep the rest."""
     from ..engine import Engine
     from ..files import shape_json
 
     original = shape_json.read(shape)
     engine = Engine(pack or _bundled_maker(original), device, encoder)
     paths = part or ([original.root.name] if lock and below_depth is None else [])
-    asked = (strength, lock or [], below_depth, shape_only, raw, prompt, prompt_strength)
+    options = (strength, lock or [], below_depth, shape_only, raw, prompt, prompt_strength)
     results = engine.resample_many(
-        original, (Resample(paths, number, *asked) for number in range(seed, seed + count))
+        original, (Resample(paths, number, *options) for number in range(seed, seed + count))
     )
     word = "".join(filter(str.isalnum, paths[0].rpartition("/")[2])) if len(paths) == 1 else "resampled"
     _write(
@@ -216,5 +216,5 @@ def _write(shapes: Iterable[tuple["Shape", Path]], points: int, ending: str = ""
             else ""
         )
         if missed := shape.provenance.get("traits_missed"):
-            note += f"; no draw matched the prompt in: {', '.join(missed)}"
+            note += f"; no sample matched the prompt in: {', '.join(missed)}"
         print(f"{write(shape, stem, points)}: {verdict(shape.scores)}{note}{ending}", flush=True)

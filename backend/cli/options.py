@@ -22,7 +22,7 @@ ShapePack = Annotated[
     Path | None,
     Option(help="A bundled model pack's name, or a pack's folder. By default, the pack that made the shape."),
 ]
-Raw = Annotated[bool, Option("--raw", help="The model's first sample, neither redrawn nor repaired.")]
+Raw = Annotated[bool, Option("--raw", help="Take the model's first sample, even if it is broken.")]
 Points = Annotated[int, Option(min=0, max=10_000_000, help="Also write this many surface points as PLY.")]
 Prompt = Annotated[str, Option(help="Describe it in words. Needs the encoder; see get-encoder.")]
 PromptStrength = Annotated[

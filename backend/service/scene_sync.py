@@ -17,7 +17,8 @@ from .protocol import ScenePartRecord
 
 _SAME = 0.003
 """Boxes whose corners are this close, in metres, are the same."""
-_LONGEST_TENON = 0.05
+_MAX_TENON = 0.05
+"""The most metres by which a part's end is let into its neighbour."""
 
 
 def from_scene(record: ShapeRecord) -> Shape:
@@ -103,7 +104,10 @@ def _measure(part: Part, mesh: Mesh, now: np.ndarray) -> np.ndarray | None:
 def _follow_children(
     group: Part, made: dict[Part, Box], moves: dict[Part, np.ndarray | None], is_root: bool
 ) -> np.ndarray | None:
-    """Move a group with most of its children, then move its walls with the others."""
+    """Move a group's box with most of its children, then shift its walls to follow the others.
+
+    Return the matrix by which all of the group has moved, if there is one.
+    """
 
     def followers(matrix: np.ndarray) -> int:
         return sum(_same(box.transformed(matrix), child.box) for child, box in made.items())
@@ -121,7 +125,7 @@ def _follow_children(
         shifts = after - before
         # A child that was moved and then resampled no longer remembers where it began.
         beyond = after - _walls(group.box) - shifts
-        shifts += beyond * (beyond * [[-1], [1]] > _LONGEST_TENON)
+        shifts += beyond * (beyond * [[-1], [1]] > _MAX_TENON)
         if np.abs(shifts).max() > _SAME:
             group.box, group.predicted_box = (_shifted(box, shifts) for box in (group.box, group.slot_box))
             return None
@@ -152,9 +156,9 @@ def _welded(mesh: Mesh) -> Mesh:
 
 
 def fit_to_neighbours(shape: Shape, record: ShapeRecord, request: Resample) -> None:
-    """Adapt the rooms of the top-level parts to be resampled to a seat or top that has been resized.
+    """Adapt the slot boxes of the top-level parts to be resampled to a seat or top that has been resized.
 
-    The others are built around the flattest top-level part. One that the user has placed keeps its room.
+    The others are built around the flattest top-level part. One that the user has placed keeps its slot box.
     """
     root = shape.root
     records = _part_records(record)
@@ -173,19 +177,19 @@ def fit_to_neighbours(shape: Shape, record: ShapeRecord, request: Resample) -> N
         was = Box.from_numbers(tops[part].get("made_beside", {}).get(tops[deck]["path"], tops[deck]["room"]))
         resized = np.abs([was.low - deck.slot_box.low, was.high - deck.slot_box.high]).max() > _SAME
         in_place = (np.abs(deck.slot_box.centre - was.centre) < was.extents.max() / 2).all()
-        if resized and in_place and _same(made, part.slot_box) and _gap(made, was) < _LONGEST_TENON:
+        if resized and in_place and _same(made, part.slot_box) and _gap(made, was) < _MAX_TENON:
             part.predicted_box = made.transformed(_adaptation(made, was, deck.slot_box, root.slot_box.low[2]))
 
 
 def _adaptation(slot_box: Box, was: Box, now: Box, floor: float) -> np.ndarray:
-    """Return the matrix that keeps a room's relation to a neighbour which has gone from `was` to `now`."""
+    """Return the matrix that keeps a slot box's relation to a neighbour that has gone from `was` to `now`."""
     walls = np.array([slot_box.low, slot_box.high])
     nearest = np.array([*walls, slot_box.centre]).clip(was.low, was.high)
     shifts = now.low + (nearest - was.low) * now.extents / was.extents - nearest
     # Along an axis where it spans much of the neighbour it stretches, and along any other it slides.
     spans = nearest[1] - nearest[0] > 0.5 * was.extents
     low, high = walls + np.where(spans & [True, True, False], shifts[:2], shifts[2])
-    if slot_box.low[2] < floor + _LONGEST_TENON:
+    if slot_box.low[2] < floor + _MAX_TENON:
         low[2] = slot_box.low[2]
     matrix = np.diag([*((high - low).clip(_SAME) / slot_box.extents), 1])
     matrix[:3, 3] = low - matrix.diagonal()[:3] * slot_box.low
