@@ -91,7 +91,8 @@ def as_released(bpy):
     for obj in bpy.data.objects:
         if "shapewright_part" in obj:
             record = json.loads(obj["shapewright_part"])
-            old = ("label", "box", "mirrored", "room", "twins", "matrix", "code", "order")
+            old = ("label", "box", "mirrored", "room", "twins", "matrix", "order")
+            old += ("code",) * (record.get("kind") == "loft")
             obj["shapewright_part"] = json.dumps({key: record[key] for key in old if key in record})
     for material in bpy.data.materials:
         material.pop("shapewright_name", None)

@@ -20,11 +20,11 @@ class Artist:
         self.metre = 1 / bpy.context.scene.unit_settings.scale_length
         category = self.random.choice(["chair", "table", "sofa", "bed", "storage", "storage"])
         self.roots = api.generate(category, count=2, seed=seed)
+        self.mine, self.modified, self.materials = set(), set(), set()
         for root in self.roots:
             self.slide(root)
         if self.random.random() < 0.25 and not self.sliders():
             as_released(bpy)
-        self.mine, self.modified, self.materials = set(), set(), set()
 
     def pick(self, leaf=False):
         parts = list(self.api.parts_of(self.random.choice(self.roots)).values())
@@ -40,8 +40,8 @@ class Artist:
 
     def apply(self):
         parts = self.api.parts_of(self.random.choice(self.roots)).values()
-        share = self.random.choice([0.3, 1])
-        apply_transforms(self.bpy, [obj for obj in parts if self.random.random() < share])
+        fraction = self.random.choice([0.3, 1])
+        apply_transforms(self.bpy, [obj for obj in parts if self.random.random() < fraction])
 
     def set_origin(self):
         select([self.pick(leaf=True)])
