@@ -15,15 +15,15 @@ _RAMP = np.array([[0.1, 0.25, 0.85], [0.1, 0.75, 0.75], [0.45, 0.85, 0.2], [1, 0
 _STEADY, _FALLING, _LOOSE, _WHITE = (0.2, 1, 0.4), (1, 0.15, 0.1), (1, 0.2, 1), (1, 1, 1)
 _MAX_DRAWINGS = 16
 Triangles = tuple[np.ndarray, np.ndarray]
-"""Corners in the score owner's own coordinates, and their colours."""
+"""Corners in the score owner's coordinates, and their colours."""
 DRAWINGS: dict[int, tuple[Triangles, Triangles]] = {}
-"""The heat map and the marks that show through everything, by the score owner's `session_uid`."""
+"""The heat map and the see-through marks, by the score owner's `session_uid`."""
 _batches: dict[int, list[Any]] = {}
 _handles: list[Any] = []
 
 
 def show(score_owner: Object, record: dict[str, str], to_local: np.ndarray, stands: bool) -> None:
-    """Keep the drawing of a check's marks. `to_local` maps the scene, in metres, to the owner's coordinates."""
+    """Keep the drawing of a check's marks. `to_local` maps the scene's metres to the owner's space."""
     marks = {name: meshes.decode(data, "<f4") for name, data in record.items()}
     skin, support, centre = (marks[name].reshape(-1, 3) for name in ("skin", "support", "centre"))
     length = float(np.ptp(skin, axis=0).max())
