@@ -146,6 +146,17 @@ def test_applying_transforms_loses_nothing(api, bpy, cabinet, amount, edit):
     assert not module("scene.ownership").takeovers(module("scene.ownership").tree(cabinet).values())
 
 
+def test_a_closed_shape_whose_transforms_were_applied_without_the_extension_recovers(api, bpy, cabinet):
+    made, frame = clouds(api, cabinet), place(bpy, cabinet)
+    module("scene.joints").unregister()
+    try:
+        apply_transforms(bpy, api.parts_of(cabinet).values())
+        assert_opens(api, cabinet, made, frame, [0])
+    finally:
+        module("scene.joints").register()
+    assert_opens(api, cabinet, made, frame, [0.7, 0])
+
+
 def test_a_door_that_was_moved_takes_its_hinge_along(api, bpy, cabinet):
     made, door = clouds(api, cabinet), "storage/front/door_1"
     api.parts_of(cabinet)[door].location.x -= 0.5
