@@ -26,7 +26,7 @@ LAYERS = {
     """,
     "backend.training": """
         common
-        sources
+        sources pattern_book
         parts surface
         checker prompts prepare_user_data
         workspace

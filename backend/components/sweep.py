@@ -49,6 +49,23 @@ class Sweep(Coded):
         u, v = zip(*points, *[points[-1]] * (POINTS - len(points)), strict=True)
         return cls(u=u, v=v, **others)
 
+    @classmethod
+    def along(cls, path: np.ndarray, **others: Any) -> tuple["Sweep", np.ndarray, np.ndarray]:
+        """Return the sweep whose corners are the `(n, 2)` points of a path in metres.
+
+        With it come the `(2, 2)` least and greatest corner of its box, and its `(m, 2)` centre line.
+        """
+        low, spans = path.min(axis=0), np.maximum(np.ptp(path, axis=0), 1e-9)
+        sweep = cls.through(*(2 * (path - low) / spans - 1).tolist(), **others)
+        radius, ease = max(sweep.bend, 0.6 * sweep.thickness), outlines.easing(sweep.thickness)
+        rings = _filleted((path @ [1, 1j]).tolist(), radius, sweep.thickness, ease, 1.0)
+        runs = np.hypot(np.diff(sweep.u), np.diff(sweep.v))[: len(path) - 1]
+        if not rings or runs.min() <= _SAME_POINT:
+            raise ValueError("The path doubles back, or one of its runs is too short.")
+        centres, _, _, outline = sweep._widened(rings, sweep.thickness)
+        line, edge = (np.column_stack([each.real, each.imag]) for each in (centres, outline))
+        return sweep, np.array([edge.min(axis=0), edge.max(axis=0)]), line
+
     def mesh(self, size: np.ndarray, detail: float = 1.0) -> Mesh:
         *plane, width = own_size(size, self.axis).tolist()
         thickness = min(self.thickness, *plane)
@@ -96,13 +113,7 @@ class Sweep(Coded):
                 rings := _filleted(path.tolist(), max(self.bend, 0.6 * thickness), thickness, ease, detail)
             ):
                 return None
-            centres, sides = np.array(rings).T
-            travelled = np.append(0, np.abs(centres[1:] - centres[:-1]).cumsum())
-            fractions = np.interp(
-                travelled / travelled[-1], [0, 0.45, 0.55, 1], [self.taper[0], 1, 1, self.taper[1]]
-            )
-            halves = thickness / 2 * fractions
-            outline = np.concatenate([centres + sides * halves, (centres - sides * halves)[::-1]])
+            centres, sides, halves, outline = self._widened(rings, thickness)
             lacking = plane - _extent(outline)
             if np.abs(lacking / plane).max() < 0.005:
                 break
@@ -110,6 +121,17 @@ class Sweep(Coded):
         steps = np.diff(outline)
         forward = (steps[: len(sides) - 1] / sides[1:]).imag, -(steps[: len(sides) - 1 : -1] / sides[1:]).imag
         return None if np.min(forward) <= 0.05 * ease or _crosses(outline) else (centres, sides, halves)
+
+    def _widened(self, rings: list[tuple[complex, complex]], thickness: float) -> tuple[np.ndarray, ...]:
+        """Return the rings' centres, sideways directions and half thicknesses, and their outline."""
+        centres, sides = np.array(rings).T
+        travelled = np.append(0, np.abs(centres[1:] - centres[:-1]).cumsum())
+        fractions = np.interp(
+            travelled / travelled[-1], [0, 0.45, 0.55, 1], [self.taper[0], 1, 1, self.taper[1]]
+        )
+        halves = thickness / 2 * fractions
+        outline = np.concatenate([centres + sides * halves, (centres - sides * halves)[::-1]])
+        return centres, sides, halves, outline
 
 
 def _extent(points: np.ndarray) -> np.ndarray:

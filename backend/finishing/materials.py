@@ -8,9 +8,8 @@ from ..materials.palettes import CLASSIC, PALETTES, Palette
 from ..records import MaterialRule, Provenance
 from ..shape import Part
 from ..vocabulary import Category, Vocabulary
+from .upholstery import can_be_upholstered, is_upholstered
 
-_PADDED = 0.075
-"""Metres of thickness from which a seat, a back or an arm is taken to be upholstered."""
 _THIN = 0.022
 """Metres across under which a rod gets its group's `thin_material`."""
 
@@ -40,14 +39,13 @@ def _choose(
 ) -> PartMaterial:
     steps = [step.rstrip("_0123456789") for step in path.split("/")[1:]]
     label, top_level = category.label(part.label), category.label(steps[0] if steps else "")
-    thickness, width, _ = sorted(part.slot_box.size)
-    soft = label.soft or (top_level.padded and width > 2 * _PADDED)
+    width, soft = sorted(part.slot_box.size)[1], can_be_upholstered(path, part, category)
 
     if not steps:  # A surface has one material, for which the prompt's first rule counts most.
         role, rules = category.surface_material or category.material, rules[::-1]
     elif top_level.thin_material and width < _THIN and not label.trim:
         role = top_level.thin_material
-    elif soft and thickness > _PADDED:
+    elif is_upholstered(path, part, category):
         role = label.material or category.upholstery
     else:
         role = label.material or top_level.material or category.material

@@ -59,6 +59,8 @@ class Material(Look, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
     density: Positive
     youngs_modulus: Positive
     strength: Positive
+    family: str = ""
+    """Its kind, such as `wood` or `metal`."""
     soft: bool = False
     """Whether it is a cover for padded parts."""
     painted: str | None = None
