@@ -15,7 +15,7 @@ LAYERS = {
         components nn records vocabulary
         requests shape diffusion
         pack
-        finishing prompts checks
+        finishing prompts checks adoption
         parts surface files
         pipeline
         engine
@@ -26,7 +26,7 @@ LAYERS = {
     """,
     "backend.training": """
         common
-        sources pattern_book
+        sources pattern_book artists
         parts surface
         checker prompts prepare_user_data
         workspace

@@ -118,3 +118,9 @@ def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[np.ndarray, n
     u, v = np.random.default_rng(seed).random((2, count), dtype=np.float32)
     points = a + np.sqrt(u) * (b - a + v * (c - b))
     return points.T, triangle
+
+
+def spans(first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Expand ranges, given by their starts and lengths, to their integers and each one's range index."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return first[owner] + np.arange(len(owner)) - (counts.cumsum() - counts)[owner], owner

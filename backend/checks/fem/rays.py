@@ -10,7 +10,7 @@ import numpy as np
 
 from ...geometry import voxels
 from ...geometry.box import rotation_matrix
-from ...geometry.mesh import Mesh
+from ...geometry.mesh import Mesh, spans
 
 FRAME = rotation_matrix(np.array([0.87, -0.61, 0.43]))
 """The rotation of the rays' lattice. Its last column is their direction."""
@@ -55,12 +55,6 @@ def chords(mesh: Mesh, closed: bool, hits: int) -> Chords:
         added = (depth < 1e-4 * longest) * SHEET * longest / np.abs(slopes[:, 0]).clip(0.2)
         ends = ends + added[:, None, None] * np.outer([-0.5, 0.5], FRAME[:, 2])
     return Chords(ends, normals[pairs] * (np.sign(slopes) * [-1, 1])[..., None], spacing)
-
-
-def spans(first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Expand ranges, given by their starts and lengths, to their integers and each one's range index."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return first[owner] + np.arange(len(owner)) - (counts.cumsum() - counts)[owner], owner
 
 
 def _integers(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

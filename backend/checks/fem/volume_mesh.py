@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from ...errors import ShapewrightError
 from ...geometry import shells
-from ...geometry.mesh import Mesh, sample_surface
+from ...geometry.mesh import Mesh, sample_surface, spans
 from . import elements, rays
 
 _FINE = 10
@@ -120,7 +120,7 @@ def _quadrature(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     start, end = ends[:, 0], ends[:, 1]
     for axis in range(3):
         low, high = np.sort([start[:, axis], end[:, axis]], axis=0)
-        cell, chord = rays.spans(np.floor(low), (np.floor(high) - np.floor(low) + 1).astype(int))
+        cell, chord = spans(np.floor(low), (np.floor(high) - np.floor(low) + 1).astype(int))
         start, along = start[chord], (end - start)[chord]
         walls = np.array([cell, cell + 1]) - start[:, axis]
         first, last = np.sort(walls / np.where(along[:, axis] == 0, 1e-30, along[:, axis]), axis=0).clip(0, 1)
@@ -133,7 +133,7 @@ def _interior(ends: np.ndarray) -> np.ndarray:
     """Return points along the longer chords, about two fine steps apart."""
     along = ends[:, 1] - ends[:, 0]
     steps = (np.abs(along).max(axis=1) * _FINE / 2).astype(int)
-    number, chord = rays.spans(np.ones(len(steps)), steps * (steps > 1))
+    number, chord = spans(np.ones(len(steps)), steps * (steps > 1))
     return ends[chord, 0] + along[chord] * (number / (steps[chord] + 1))[:, None]
 
 

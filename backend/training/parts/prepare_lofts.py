@@ -10,12 +10,13 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from ...adoption.fitting import fit_loft
 from ...components.loft import Loft
 from ...geometry.box import Box, is_rod
 from ...parts.assembly.loft_sampler import mirrored_to_right, reoriented
 from ...parts.model.node_table import global_pose
 from ...shape import Part
-from ..sources import loft_fit, modelnet
+from ..sources import modelnet, pieces
 from .cache import GLOBAL_LOG_SIZE
 
 log = logging.getLogger(__name__)
@@ -70,9 +71,9 @@ def _labelled_pieces(
             continue
         for mesh, test in modelnet.read(archive, source):
             root = Part(category, Box.around(mesh.vertices))
-            for piece in loft_fit.pieces_of(mesh):
+            for piece in pieces.pieces_of(mesh):
                 if piece.bounds[1, 0] > 0:  # Those wholly on the left are nearly all twins.
-                    part = loft_fit.to_part(piece)
+                    part = fit_loft(piece)
                     distance, nearest = search.query(
                         global_pose(part.box, root.box)[_CENTRE_AND_SIZE] * _POSE_WEIGHTS
                     )

@@ -3,11 +3,12 @@
 import numpy as np
 import trimesh
 
+from ...adoption.fitting import fit_loft
 from ...geometry import shells
 from ...geometry.box import Box
 from ...geometry.mesh import Mesh, sample_surface
 from ...shape import Part
-from . import loft_fit
+from . import pieces
 from .partnet_labels import Proportions, group, label_members, merged
 
 _MIN_WALL_HEIGHT = 0.07
@@ -21,10 +22,10 @@ def leaves_of(mesh: Mesh) -> list[Part]:
     A piece that spans the plan is first cut into deck, walls and legs.
     """
     found = []
-    for piece in loft_fit.pieces_of(mesh):
+    for piece in pieces.pieces_of(mesh):
         spans_floor = (piece.extents[:2] > 0.6 * mesh.extents[:2]).all()
         found += _cut_apart(piece) if spans_floor else [piece]
-    return [loft_fit.to_part(piece) for piece in found if loft_fit.solid_enough(piece)]
+    return [fit_loft(piece) for piece in found if pieces.solid_enough(piece)]
 
 
 def _cut(mesh: Mesh, axis: int, at: float, side: int) -> Mesh:

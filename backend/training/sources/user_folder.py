@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...adoption.fitting import fit_loft
 from ...errors import ShapewrightError
 from ...files import shape_json
 from ...files.meshes import reading
@@ -17,7 +18,7 @@ from ...files.meshes.reading import SUFFIXES, Y_UP_TO_Z_UP, read_meshes
 from ...geometry.box import Box
 from ...geometry.mesh import Mesh, concatenate
 from ...shape import Part
-from . import loft_fit
+from . import pieces
 from .categories import SourceCategory, read_categories
 
 log = logging.getLogger(__name__)
@@ -165,7 +166,7 @@ class UserFolder:
             part.box = part.box.transformed(matrix).upright()
             if part.mesh:
                 meshes.append(mesh := part.mesh.transformed(matrix))
-                fitted = loft_fit.to_part(mesh) if loft_fit.solid_enough(mesh) else part
+                fitted = fit_loft(mesh) if pieces.solid_enough(mesh) else part
                 part.box, part.geometry, part.mesh = fitted.box, fitted.geometry, None
             part.box = replace(part.box, size=part.box.size.clip(_MIN_THICKNESS))
         return UserShape(

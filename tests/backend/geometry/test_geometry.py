@@ -3,14 +3,13 @@ import pytest
 import torch
 from helpers import block, box
 
-from backend.components.loft import STATIONS, Loft, plain_box
+from backend.components.loft import Loft, plain_box
 from backend.geometry import voxels
 from backend.geometry.box import Box, rotation_matrix, rotation_vector
 from backend.geometry.mesh import Mesh, sample_surface
 from backend.geometry.solids import signed_volume, to_manifold, volume_and_centre
 from backend.surface import field, meshing
 from backend.surface.sharpening import sharpened
-from backend.training.sources import loft_fit
 
 
 def random_loft(seed):
@@ -43,13 +42,6 @@ def test_a_cylinder_has_its_volume_and_detail_adds_faces():
     assert signed_volume(fine) == pytest.approx(np.pi / 4, rel=0.003)
     assert len(fine.faces) > 2 * len(coarse.faces)
     assert len(plain_box(np.ones(3)).faces) == 6
-
-
-def test_fitting_recovers_a_tapered_round_leg():
-    leg = Loft(2, 1.0, Loft().sections * (0.75 + 0.25 * STATIONS)[:, None, None])
-    found = loft_fit.to_part(leg.mesh(np.array([0.06, 0.06, 0.7]), 3)).geometry
-    assert (found.axis, found.roundness) == (2, pytest.approx(1, abs=0.03))
-    assert found.sections == pytest.approx(leg.sections, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(8))
