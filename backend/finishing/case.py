@@ -14,23 +14,19 @@ from ..components.loft import Loft
 from ..geometry.box import Box
 from ..shape import Part
 from ..vocabulary import Category
-from . import fronts
+from . import fronts, interior
 from .bounds import HIGH, LOW, OUTWARD, X, Y, Z, bounds_of, box_of, clear_of, overlap, remapped, size_of
+from .interior import InnerBoard
 from .style import FinishStyle
 
 _WALLS = {(Z, HIGH): "top", (X, LOW): "side", (X, HIGH): "side", (Z, LOW): "bottom", (Y, HIGH): "back"}
 """The board at each axis and side. Each butts against those before it."""
 _FACING = {"shelf": Z, "divider": X}
 _MIN_CASE, _MIN_FRONT, _MAX_DOOR_WIDTH = 0.15, 0.05, 0.68
-_INNER_BOARD, _MAX_BOARD = 0.018, 0.025
+_MIN_BOARD, _MAX_BOARD = 0.016, 0.025
 _GLUE = 0.00004
 """Butted boards overlap by this many metres, so that rounding cannot part them."""
-_HOUSING = 0.012
-"""Shelves and dividers end this far inside the outer face of a wall."""
 _KICK_HEIGHT, _KICK_RECESS = 0.06, 0.02
-_MAX_SHIFT = 0.13
-"""How far a shelf or a divider moves to lie behind the edge of a front."""
-_MIN_SPACING = 0.07
 
 
 def finish_case(root: Part, targets: Collection[Part], category: Category, style: FinishStyle) -> None:
@@ -160,7 +156,7 @@ class _Case:
             return
 
         fixed = [leaf.box.size.min() for leaf in walls if leaf not in self.free]
-        thickness = float(np.clip(min(fixed), 0.016, _MAX_BOARD)) if fixed else self.style.board
+        thickness = float(np.clip(min(fixed), _MIN_BOARD, _MAX_BOARD)) if fixed else self.style.board
         host = next(filter(self._can_have_new_siblings, free_walls), None)
         inside, side_twins, placed = self.carcass.copy(), self._new_twins(), set()
         for (axis, side), role in _WALLS.items():
@@ -199,11 +195,11 @@ class _Case:
 
     def _kick_bounds(self, top: float, whole: bool) -> np.ndarray:
         """Return a recessed board below the bottom, or a whole plinth where no sides reach the floor."""
-        bounds = self.carcass - _HOUSING * OUTWARD
+        bounds = self.carcass - interior.HOUSING * OUTWARD
         bounds[:, Z] = self.carcass[LOW, Z], top + _GLUE
         bounds[LOW, Y] = self.carcass[LOW, Y] + _KICK_RECESS
         if not whole:
-            bounds[HIGH, Y] = bounds[LOW, Y] + _INNER_BOARD
+            bounds[HIGH, Y] = bounds[LOW, Y] + interior.THICKNESS
         return bounds
 
     def _split_wide_doors(self) -> None:
@@ -240,101 +236,44 @@ class _Case:
                 self._remove(leaf)
         return tiles
 
-    def _needed_boards(self, tiles: dict[Part, np.ndarray]) -> list[tuple[int, np.ndarray]]:
-        """Return the axis and the flat bounds of each edge of a front that needs a board behind it."""
-        doors = [tile for leaf, tile in tiles.items() if self._role(leaf) == "door"]
-        edges: list[tuple[int, np.ndarray]] = []
-        for axis, across in ((X, Z), (Z, X)):
-            for (leaf, tile), side in itertools.product(tiles.items(), (LOW, HIGH)):
-                edge = tile.copy()
-                edge[:, axis] = tile[side, axis]
-                beside = {
-                    self._role(other)
-                    for other, bounds in tiles.items()
-                    if other is not leaf
-                    and overlap(edge, bounds)[axis] > -0.01
-                    and overlap(edge, bounds)[across] > 0.01
-                }
-                if self._role(leaf) == "door":
-                    needed = axis == Z or not beside or side == fronts.hinge_side(tile, doors, self.face)
-                else:
-                    needed = axis == X or not beside
-                if not needed or np.abs(self.face[:, axis] - edge[LOW, axis]).min() < _MIN_SPACING:
-                    continue
-                for other_axis, other in edges:
-                    if other_axis == axis and overlap(edge, other).min() > -0.01:
-                        other[:, across] = np.sort([*other[:, across], *edge[:, across]])[[0, -1]]
-                        break
-                else:
-                    edges.append((axis, edge))
-        return edges
-
     def _fit_interior(self, tiles: dict[Part, np.ndarray]) -> None:
-        """Make boards of the shelves and dividers, clear of the drawers and behind the fronts' edges."""
+        """Make boards of the shelves and dividers, and add a partition wherever a front lacks one."""
         for trim in self._leaves("trim"):
             if trim in self.free and not self._remove(trim):
                 trim.box = box_of(bounds_of(trim.box).clip(*self.carcass), trim.box)
-        boards = {
-            leaf: (_FACING[role], bounds_of(leaf.box)) for role in _FACING for leaf in self._leaves(role)
+        doors, drawers = (
+            [tiles[leaf] for leaf in self._leaves(role) if leaf in tiles] for role in ("door", "drawer")
+        )
+        wanted = interior.boards_behind(doors, drawers, self.face)
+        found = {
+            leaf: InnerBoard(axis, bounds_of(leaf.box))
+            for role, axis in _FACING.items()
+            for leaf in self._leaves(role)
         }
-        drawers = [tile for leaf, tile in tiles.items() if self._role(leaf) == "drawer"]
-        partitions = [
-            (int(part.box.size.argmin()), bounds_of(part.box))
-            for top in self.body
-            for part in top.walk()
-            if self.category.label(part.label).board == "partition"
-        ]
-        edges = self._needed_boards(tiles)
-        kept = [each for leaf, each in boards.items() if leaf not in self.free] + partitions
-        for leaf, (axis, bounds) in list(boards.items()):
-            if leaf not in self.free:
-                continue
-            level, across = bounds[:, axis].mean(), X + Z - axis
-            near = [
-                edge[LOW, axis] for own, edge in edges if own == axis and overlap(bounds, edge)[across] > 0.03
-            ]
-            level = min(
-                (each for each in near if abs(each - level) < _MAX_SHIFT),
-                key=lambda each: abs(each - level),
-                default=level,
-            )
-            for tile in drawers:
-                if overlap(bounds, tile)[across] > 0.06 and tile[LOW, axis] < level < tile[HIGH, axis]:
-                    level = tile[np.abs(tile[:, axis] - level).argmin(), axis]
-            bounds[:, axis] = level
-            crowded = np.abs(self.face[:, axis] - level).min() < _MIN_SPACING or _covered(axis, bounds, kept)
-            if crowded and self._remove(leaf):
-                del boards[leaf]
-            else:
-                kept.append((axis, bounds))
+        boards = {leaf: board for leaf, board in found.items() if leaf not in self.free} | {
+            part: InnerBoard(int(part.box.size.argmin()), bounds_of(part.box))
+            for part in self.root.walk()
+            if self._role(part) == "partition"
+        }
+        for leaf in filter(self.free.__contains__, found):
+            board = found[leaf].aligned(wanted, drawers)
+            if not (board.is_redundant(list(boards.values()), self.face) and self._remove(leaf)):
+                boards[leaf] = board
 
-        missing = [(axis, edge) for axis, edge in edges if not _covered(axis, edge, kept)]
         owner = next((leaf for leaf in self._leaves("back", "carcass") if leaf in self.free), None)
-        kept += missing if owner else []
-        for leaf, (axis, bounds) in boards.items():
-            if leaf in self.free:
-                leaf.box, leaf.geometry = box_of(self._spanning(axis, bounds, kept), leaf.box), Loft()
-        for axis, edge in missing:
-            if owner:
-                self._add_board(owner, "partition", self._spanning(axis, edge, kept))
-
-    def _spanning(self, axis: int, flat: np.ndarray, others: list[tuple[int, np.ndarray]]) -> np.ndarray:
-        """Return the bounds of an inner board whose ends are housed in the nearest walls or boards."""
-        across, limits = X + Z - axis, self.face - _HOUSING * OUTWARD
-        stops = [*limits[:, across]] + [
-            other[:, across].mean()
-            for own, other in others
-            if own == across and overlap(flat, other)[axis] > -0.03
+        missing = [
+            each for each in wanted if owner and not each.is_redundant(list(boards.values()), self.face)
         ]
-        bounds = limits.copy()
-        bounds[:, axis] = flat[:, axis].mean().clip(*limits[:, axis]) + OUTWARD[:, 0] * _INNER_BOARD / 2
-        middle = flat[:, across].mean()
-        for side, sign in ((LOW, -1), (HIGH, 1)):
-            beyond = [stop for stop in stops if sign * (stop - middle) > 0.02] or [limits[side, across]]
-            bounds[side, across] = beyond[int(np.abs(np.array(beyond) - flat[side, across]).argmin())]
-        # Shelves stand further back than dividers, so that no two faces share a plane where they cross.
-        bounds[LOW, Y] = self.carcass[LOW, Y] + (0.0012 if axis == Z else 0.0006)
-        return clear_of(bounds, self._fixed_trays(), 0.001, (across, Y))
+
+        def finished(board: InnerBoard) -> np.ndarray:
+            bounds = board.housed([*boards.values(), *missing], self.face)
+            return clear_of(bounds, self._fixed_trays(), 0.001, (board.across, Y))
+
+        for leaf in self.free.intersection(boards):
+            leaf.box, leaf.geometry = box_of(finished(boards[leaf]), leaf.box), Loft()
+        if owner:
+            for board in missing:
+                self._add_board(owner, "partition", finished(board))
 
     def _hang_fronts(self, tiles: dict[Part, np.ndarray]) -> None:
         solid = [
@@ -364,10 +303,3 @@ class _Case:
 
 def _within_plan(inner: np.ndarray, outer: np.ndarray) -> bool:
     return bool(((inner - outer) * OUTWARD)[:, [X, Y]].max() < 0.003)
-
-
-def _covered(axis: int, flat: np.ndarray, boards: list[tuple[int, np.ndarray]]) -> bool:
-    """Return whether a parallel board already lies close to most of a flat one."""
-    across = X + Z - axis
-    near = [other for own, other in boards if own == axis and overlap(flat, other)[axis] > -_MIN_SPACING]
-    return bool(sum(overlap(flat, other)[across].clip(0) for other in near) > 0.5 * size_of(flat)[across])
