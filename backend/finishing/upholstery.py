@@ -101,7 +101,8 @@ def _cushion(form: str, size: np.ndarray, fullness: float, style: FinishStyle) -
     taper = min(0.12 + 2 * (1 - fullness), 0.5)
     back = Cushion(Y, crown(0.05), 0, corner=0.045, edge=edge, piping=piping, taper=taper)
     if style.seams == "buttoned":
-        return replace(back, columns=max(round(size[X] / 0.24), 2), rows=1 + (size[Z] > 0.45), tuft=0.036)
+        rows = 1 + (min(size[X], size[Z]) > 0.48)
+        return replace(back, columns=max(round(size[X] / 0.24), 2), rows=rows, tuft=0.036)
     if style.seams == "channelled":
         return replace(back, crown=crown(0.025), columns=max(round(size[X] / 0.15) - 1, 2), tuft=0.022)
     return back
