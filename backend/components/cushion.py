@@ -11,7 +11,7 @@ from .coded import Coded, choice, ranged
 from .surfaces import border, fitted, own_size, slab, stacked
 
 _BEAD = np.radians([-90, -54, -18, 18, 54, 90])
-_BETWEEN_SEAMS = np.array([0, 0.07, 0.25, 0.5, 0.75, 0.93])
+_BETWEEN_SEAMS = np.array([0, 0.08, 0.32, 0.68, 0.92])
 _MIN_TUFT_SPACING = 0.05
 
 
