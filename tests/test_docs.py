@@ -19,11 +19,14 @@ from scene import module
 
 import build
 from backend import cli, records, vocabulary
+from backend.components.kinds import KINDS
 from backend.geometry.mesh import concatenate
 from backend.geometry.raster import contact_sheet
-from backend.materials.library import Material
+from backend.materials.library import MATERIALS, Material
+from backend.materials.palettes import PALETTES
 from backend.pack import PackIndex
 from backend.prompts import parser
+from backend.training import pattern_book
 from backend.training.common.recipes import RECIPES
 from backend.training.sources.categories import read_categories
 from backend.training.sources.description import read_description
@@ -106,6 +109,12 @@ def read_toml(text):
     path.write_text(text)
     if path.name == "pack.toml":
         read_description(path).require_consistent()
+    elif path.name == "kinds.toml":
+        kinds = tomllib.loads(text)["kind"]
+        with patch.dict(pattern_book.KINDS, kinds):
+            for name, kind in kinds.items():
+                low, high = kind["seat_height"]
+                assert low <= pattern_book.design(0, kind=name).attributes.seat_height <= high
     else:
         assert read_categories(path).keys() == tomllib.loads(text).keys()
 
@@ -195,6 +204,9 @@ def test_the_manual_and_the_source_name_only_files_that_exist():
         ("packs", vocabulary.Label.__struct_fields__),
         ("packs", vocabulary.Attribute.__struct_fields__),
         ("packs", Material.__struct_fields__),
+        ("materials", MATERIALS),
+        ("materials", PALETTES),
+        ("corpus", KINDS),
         ("checks", records.Scores.__annotations__),
         ("files", records.Provenance.__annotations__),
     ],
