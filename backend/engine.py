@@ -20,7 +20,7 @@ from .pipeline.scoring import Scorer
 from .pipeline.surface import SurfacePipeline, VariationSource
 from .prompts.parser import EncodedPrompt, PromptParser
 from .records import Scores
-from .requests import MAX_SEED, Check, Generate, Resample
+from .requests import DEFAULTS, LIMITS, MAX_SEED, Check, Generate, Resample
 from .runtime import devices
 from .runtime.batching import run_batched
 from .runtime.threads import one_blas_thread
@@ -90,15 +90,20 @@ class Engine:
                 generator = "surface"  # Part trees are all symmetric.
         return replace(request, category=category, generator=generator), prompt
 
-    def vary(self, source: VariationSource, request: Generate, strength: float = 0.5) -> Shape:
+    def vary(
+        self, source: VariationSource, request: Generate, strength: float = DEFAULTS["vary_strength"]
+    ) -> Shape:
         """Return a new surface like a shape, or like any meshes that face -Y. `strength` is from 0 to 1."""
         return next(self.vary_many(source, [request], strength))
 
     def vary_many(
-        self, source: VariationSource, requests: Iterable[Generate], strength: float = 0.5
+        self,
+        source: VariationSource,
+        requests: Iterable[Generate],
+        strength: float = DEFAULTS["vary_strength"],
     ) -> Iterator[Shape]:
         """Yield what `vary` returns for each request. The source is encoded only once."""
-        require_within("strength", strength, (0, 1))
+        require_within("strength", strength, LIMITS["vary_strength"])
         sources = [source] if isinstance(source, Shape) else []
         category_of = cache(lambda prior: self.surfaces(prior).category_of(source))
         encoded = cache(lambda prior: self.surfaces(prior).encode(source))
@@ -156,9 +161,9 @@ class Engine:
         )
 
     @_computing()
-    def blend(self, first: Shape, second: Shape, share: float = 0.5, seed: int = 0) -> Shape:
+    def blend(self, first: Shape, second: Shape, share: float = DEFAULTS["share"], seed: int = 0) -> Shape:
         """Return a shape `share` of the way from the first to the second; a surface if either is one."""
-        require_within("share", share, (0, 1))
+        require_within("share", share, LIMITS["share"])
         require_within("seed", seed, (0, MAX_SEED))
         if first.category != second.category:
             raise ShapewrightError(f"A {first.category} cannot be blended with a {second.category}.")

@@ -19,6 +19,7 @@ DEFAULTS: dict[str, Any] = _SETTINGS["defaults"] | {
     name: each["default"] for name, each in _SETTINGS["numbers"].items()
 }
 DEFAULT_PACK: str = _SETTINGS["packs"]["default"]
+RENAMED_PACKS: dict[str, str] = _SETTINGS["packs"]["renamed"]
 SHARP_DEGREES: float = _SETTINGS["sharp_degrees"]
 MAX_SEED: int = LIMITS["seed"][1]
 SIZES, DETAILS = LIMITS["size"], LIMITS["detail"]

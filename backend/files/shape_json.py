@@ -17,7 +17,7 @@ from ..geometry.mesh import Mesh
 from ..materials.library import PLAIN, PartMaterial
 from ..pack import RESEARCH, Pack
 from ..records import Provenance, Scores
-from ..requests import DETAILS, MAX_SEED
+from ..requests import DETAILS, MAX_SEED, RENAMED_PACKS
 from ..shape import STYLE, Joint, Part, Shape
 from .shape_record import MeshRecord, ShapeRecord
 
@@ -140,8 +140,8 @@ def _migrate(record: dict[str, Any], root: Part, provenance: Provenance) -> None
         for rule in provenance.get("finishes", ()):
             if rule.get("finish") in _FORMAT_1_MATERIALS:
                 rule["finish"] = _FORMAT_1_MATERIALS[rule["finish"]]
-        if provenance.get("pack") == "furniture":
-            provenance["pack"] = RESEARCH.name
+        if provenance.get("pack") in RENAMED_PACKS:
+            provenance["pack"] = RENAMED_PACKS[provenance["pack"]]
     if bare := [part for part in root.walk() if part.mesh and part.material is PLAIN]:
         assign_materials(root, Pack.open(RESEARCH).index, provenance, bare)
 

@@ -10,7 +10,7 @@ from ..components.duvet import Duvet
 from ..geometry.box import Box
 from ..shape import Part
 from ..vocabulary import Category
-from .bounds import HIGH, LOW, OUTWARD, X, Y, Z, bounds_of, box_of, size_of
+from .bounds import HIGH, LOW, OUTWARD, X, Y, Z, bounds_of, box_of, overlap, size_of
 from .style import FinishStyle
 
 _PADDED = 0.075
@@ -75,6 +75,7 @@ def upholster(root: Part, targets: Collection[Part], category: Category, style: 
             if form == "mattress" and (leaf.box.extents > _MIN_MATTRESS).all():
                 pillows = [other.box for other in forms if forms[other] == "pillow"]
                 hard = [box for other, box in boxes.items() if forms.get(other) not in ("mattress", "pillow")]
+                leaf.box = _inside_frame(leaf.box, hard)
                 _make_bed(leaf, pillows, hard, category, style)
 
 
@@ -147,6 +148,21 @@ def _add_seat_pads(seat: Part, label: str, style: FinishStyle) -> None:
     for index in range(count):
         box = Box(pads[LOW] + size * [index + 0.5, 0.5, 0.5], size)
         seat.children.append(Part(label, box, geometry=_cushion("seat", size, 1, style)))
+
+
+def _inside_frame(mattress: Box, hard: list[Box]) -> Box:
+    """Return a mattress's box cut back to end inside the boards round it, so that no seam shows through."""
+    if np.abs(mattress.axes.diagonal()).min() < 0.99:
+        return mattress
+    whole, bounds = bounds_of(mattress), bounds_of(mattress)
+    for board in map(bounds_of, hard):
+        shared = overlap(whole, board)
+        for across, along in ((X, Y), (Y, X)):
+            offset = (board.mean(axis=0) - whole.mean(axis=0))[across] / size_of(whole)[across]
+            is_wall = shared[Z] > 2 * _SINK and shared[along] > size_of(whole)[along] / 2
+            if is_wall and abs(offset) > 0.4 and shared[across] > size_of(board)[across] / 2:
+                bounds[HIGH if offset > 0 else LOW, across] = board[:, across].mean()
+    return mattress if (bounds == whole).all() else box_of(bounds, mattress)
 
 
 def _make_bed(

@@ -1,4 +1,4 @@
-"""The pattern book: a seeded grammar of furniture, which the part generator learns from.
+"""The pattern book: a seeded grammar of furniture, for training part generators. No pack uses it yet.
 
 `kinds.toml` says what each kind measures and how it may be built, `constructions.toml` which function builds
 it and from which options, and `styles.toml` what each style changes. The other modules are the constructions.

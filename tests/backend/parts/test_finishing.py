@@ -11,9 +11,9 @@ from backend.components.bay import Carcass, Front, Tray
 from backend.components.cushion import Cushion
 from backend.components.loft import Loft
 from backend.files.shape_json import from_json, to_json
-from backend.finishing import fronts
+from backend.finishing import fronts, upholstery
 from backend.finishing.style import FinishStyle
-from backend.geometry.box import rotation_matrix
+from backend.geometry.box import Box, rotation_matrix
 from backend.geometry.mesh import concatenate
 from backend.geometry.solids import signed_volume, to_manifold
 from backend.parts.assembly import meshing
@@ -141,6 +141,14 @@ def test_a_size_includes_the_fittings_and_scales_no_thickness(engine, category, 
         assert labelled(shape.root, "handle", "duvet", "shelf")
         for door in labelled(shape.root, "door").values():
             assert door.mesh.extents[1] == pytest.approx(fronts.THICKNESS, abs=1e-4)
+
+
+def test_a_mattress_ends_in_the_middle_of_a_footboard_that_it_ran_through():
+    mattress = Box(np.array([0, 0, 0.4]), np.array([1.5, 2.0, 0.3]))
+    footboard = Box(np.array([0, -0.98, 0.3]), np.array([1.6, 0.04, 0.6]))
+    platform = Box(np.array([0, 0, 0.24]), np.array([1.6, 2.0, 0.04]))
+    cut = upholstery._inside_frame(mattress, [footboard, platform])
+    assert cut.low == pytest.approx([-0.75, -0.98, 0.25]) and cut.high == pytest.approx(mattress.high)
 
 
 def test_sofas_have_cushions_and_plain_boxes_have_no_fittings(engine):
