@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,9 @@ PACKAGE = "bl_ext.user_default.shapewright"
 
 @contextmanager
 def extension(prefix: str = "shapewright", zipped: str = "") -> Iterator[ModuleType]:
-    """Install this zip, or a new one, and yield its scripting API. Nothing may have imported `bpy` before."""
+    """Install this zip, or a new one, and yield its scripting API."""
+    if "bpy" in sys.modules:
+        raise RuntimeError("bpy is already imported, so it would install into the user's own Blender.")
     with tempfile.TemporaryDirectory(prefix=prefix) as folder:
         os.environ["BLENDER_USER_RESOURCES"] = folder
         import bpy

@@ -1,12 +1,11 @@
 """Components give sound, true-sized meshes for any code and any box."""
 
 from dataclasses import replace
+from importlib import import_module
 
-import bpy  # noqa: F401  Makes mathutils importable.
 import manifold3d
 import numpy as np
 import pytest
-from mathutils.bvhtree import BVHTree
 from scipy.spatial import KDTree
 
 from backend.components import board, cushion, hardware, lathe, shell, sweep
@@ -19,6 +18,8 @@ from backend.components.loft import STATIONS, Loft, plain_box
 from backend.components.sweep import Sweep
 from backend.geometry import shells, solids
 from backend.geometry.box import Box
+
+pytestmark = pytest.mark.usefixtures("installed")  # Starts Blender, whose mathutils finds crossings.
 
 PRESETS = [each for module in (board, cushion, lathe, shell, sweep) for each in module.PRESETS.values()]
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
@@ -44,7 +45,9 @@ def crossings(mesh):
     """Count the pairs of triangles of one shell that cut each other and share no vertex."""
     count = 0
     for piece in shells.split(mesh):
-        tree = BVHTree.FromPolygons((piece.vertices / piece.extents).tolist(), piece.triangles.tolist())
+        tree = import_module("mathutils.bvhtree").BVHTree.FromPolygons(
+            (piece.vertices / piece.extents).tolist(), piece.triangles.tolist()
+        )
         pairs = piece.triangles[np.array(tree.overlap(tree), int).reshape(-1, 2)]
         count += (pairs[:, 0, :, None] != pairs[:, 1, None]).all(axis=(1, 2)).sum()
     return count
