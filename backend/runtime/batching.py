@@ -62,7 +62,7 @@ def batched(function: Callable[P, T]) -> Callable[P, T]:
         job = getcurrent()
         if isinstance(job, _Job) and job.parent:
             return job.parent.switch((target, arguments))
-        return target(*arguments)
+        return run(target, [arguments])[0]
 
     return call
 
